@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+# On Linux, plain `torch` is a CUDA build of several gigabytes, of which Polytrait uses nothing.
+TORCH := 2.13.0
+TORCH_CPU_INDEX := https://download.pytorch.org/whl/cpu
+
+.PHONY: demo install test bench
+
+demo: $(INSTALLED)
+	$(BIN)/polytrait demo
+
+install: $(INSTALLED)
+
+test: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks
+
+# torch: a CPU build that pip already knows of, else PyTorch's own, else whichever pip resolves.
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet "torch==$(TORCH)+cpu" 2>/dev/null \
+	  || $(BIN)/pip install --quiet --no-deps --retries 1 --timeout 15 --index-url $(TORCH_CPU_INDEX) torch \
+	  || echo "No CPU build of torch is within reach; installing the default build."
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@

@@ -1,0 +1,17 @@
+"""The errors that bad input raises. Each message is one line that names the file and the cause."""
+
+
+class PolytraitError(Exception):
+    """Input that Polytrait cannot work with."""
+
+
+class SampleError(PolytraitError):
+    """One sample is unusable. The rest of an attempt or an enrolment can go on without it."""
+
+
+class LimitError(SampleError):
+    """A sample is past a stated limit."""
+
+
+class GalleryError(PolytraitError):
+    """A gallery cannot be read or written."""

@@ -1,0 +1,87 @@
+"""Finding a user's files, and writing files that are either whole or absent."""
+
+import csv
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from polytrait.errors import PolytraitError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_SYSTEM_LITTER = {"__macosx", "@eadir", "$recycle.bin", "thumbs.db", "desktop.ini"}
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def natural_order(name: object) -> list[str | int]:
+    """A sort key under which `2.png` comes before `10.png`, in any letter case."""
+    pieces = re.split(r"([0-9]{1,18})", str(name).lower())
+    return [int(piece) if n % 2 else piece for n, piece in enumerate(pieces)]
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, in natural order, less hidden files and what operating systems drop there."""
+    names = (entry.name for entry in folder.iterdir())
+    kept = (name for name in names if not name.startswith(".") and name.lower() not in _SYSTEM_LITTER)
+    return [folder / name for name in sorted(sorted(kept), key=natural_order)]
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """Every file at any depth. Links are followed, each folder once."""
+    seen, pending = set(), [folder]
+    while pending:
+        path = pending.pop()
+        if not path.is_dir():
+            yield path
+        elif (real := path.resolve()) not in seen:
+            seen.add(real)
+            pending += reversed(entries(path))
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A scratch file, readable by its owner only, that becomes `target` if the block ends well."""
+    if target.is_dir():
+        raise PolytraitError(f"{target}: is a folder; name a file to write")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    handle, name = tempfile.mkstemp(dir=target.parent, prefix=".polytrait-", suffix=".part")
+    scratch = Path(name)
+    try:
+        with os.fdopen(handle, "wb") as file:
+            yield scratch
+            os.fsync(file)
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(target: Path, text: str) -> None:
+    with replacing(target) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_csv(target: Path, rows: Iterable[Sequence[object]]) -> None:
+    """Write cells so that a spreadsheet shows them as they are: with a BOM, and no text as a formula."""
+    with replacing(target) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows([_guard(cell) for cell in row] for row in rows)
+
+
+def _guard(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unguard(cell: str) -> str:
+    """The text that `write_csv` was given."""
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def output_folder(path: PathLike) -> Path:
+    """Checked before long work starts, and made when the first file is written."""
+    folder = Path(path)
+    if folder.exists() and not folder.is_dir():
+        raise PolytraitError(f"{folder}: is a file; name a folder to write into")
+    return folder

@@ -1,0 +1,67 @@
+"""Running long work on every core, with progress for those who ask for it."""
+
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Literal, TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+Workers = Literal["threads", "processes", "caller"]
+
+_progress_wanted = ContextVar("progress_wanted", default=False)
+
+
+@contextmanager
+def show_progress() -> Iterator[None]:
+    """Draw progress bars on standard error for the work done inside the block."""
+    token = _progress_wanted.set(True)
+    try:
+        yield
+    finally:
+        _progress_wanted.reset(token)
+
+
+def run_all(
+    function: Callable[[Job], Result], jobs: Sequence[Job], title: str, *, on: Workers = "threads"
+) -> Generator[Result, None, None]:
+    """`function` of each job, in order.
+
+    Threads suit picture work, which releases the interpreter's lock. Other work needs processes, which
+    take seconds to start, or stays with the caller.
+    """
+    from joblib import Parallel, delayed
+
+    is_shared = on != "caller" and len(jobs) > 1
+    parallel = Parallel(
+        n_jobs=-1 if is_shared else 1, prefer=on if is_shared else None, return_as="generator"
+    )
+    results = parallel(delayed(function)(job) for job in jobs)
+    try:
+        with _progress_bar(title, len(jobs)) as advance:
+            for result in results:
+                yield result
+                advance()
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib remarks on jobs that an error cut short
+            results.close()
+
+
+@contextmanager
+def _progress_bar(title: str, total: int) -> Iterator[Callable[[], None]]:
+    if not _progress_wanted.get():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        console.print(f"{title} ({total})")
+        yield lambda: None
+        return
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task(title, total=total)
+        yield lambda: progress.advance(task)
