@@ -1,0 +1,1 @@
+"""Per trait: pictures to a template, and templates to scores."""

@@ -1,0 +1,1 @@
+"""Array-to-array steps, and finding the iris, the ridges, the ink and the silhouette."""
