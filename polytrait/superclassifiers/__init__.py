@@ -1,0 +1,1 @@
+"""Combining the traits' scores into one answer."""

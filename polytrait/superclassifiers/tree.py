@@ -1,0 +1,54 @@
+"""A tree of votes: traits at the leaves, super-classifiers above them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from polytrait.superclassifiers.opinions import Opinion
+from polytrait.superclassifiers.voting import RULES, normalised
+
+
+@dataclass(frozen=True)
+class Node:
+    """A trait if it has no voters, else a super-classifier."""
+
+    name: str
+    rule: str | None = None
+    voters: tuple["Node", ...] = ()
+
+    def __iter__(self) -> Iterator["Node"]:
+        """Every node, each after its voters."""
+        for voter in self.voters:
+            yield from voter
+        yield self
+
+    @property
+    def traits(self) -> list[str]:
+        return [node.name for node in self if not node.voters]
+
+    @property
+    def groups(self) -> list["Node"]:
+        """The super-classifiers, this one last."""
+        return [node for node in self if node.voters]
+
+    def with_rule(self, rule: str) -> "Node":
+        voters = tuple(voter.with_rule(rule) for voter in self.voters)
+        return replace(self, rule=rule, voters=voters) if voters else self
+
+    def weights(self, accuracies: Mapping[str, float]) -> dict[str, float]:
+        """Each voter's weight when all that have an accuracy are present."""
+        names = [voter.name for voter in self.voters if voter.name in accuracies]
+        return dict(zip(names, normalised([accuracies[name] for name in names]).tolist(), strict=True))
+
+    def vote(self, opinions: Mapping[str, Opinion], accuracies: Mapping[str, float]) -> dict[str, Opinion]:
+        """This node's opinion under its name. A voter without an opinion abstains; so does a node of such."""
+        present = [voter.name for voter in self.voters if voter.name in opinions]
+        if self.rule is None or not present:
+            return {}
+        return {self.name: RULES[self.rule]([opinions[n] for n in present], [accuracies[n] for n in present])}
+
+    def consult(self, traits: Mapping[str, Opinion], accuracies: Mapping[str, float]) -> dict[str, Opinion]:
+        """The traits' opinions, and those of every super-classifier above them."""
+        opinions = dict(traits)
+        for group in self.groups:
+            opinions |= group.vote(opinions, accuracies)
+        return opinions
