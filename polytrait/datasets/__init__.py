@@ -1,0 +1,1 @@
+"""Where samples come from: manifests, folders, galleries, public sets and a generator."""

@@ -1,0 +1,124 @@
+"""Samples, attempts and data sets, whatever they were read from."""
+
+import hashlib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from polytrait.arrays import Array, Picture
+from polytrait.errors import GalleryError, LimitError, PolytraitError, SampleError
+from polytrait.gallery.store import StoredSample
+from polytrait.preprocessing.decoding import decode, from_array, picture_files
+from polytrait.preprocessing.resizing import shrink
+from polytrait.traits import SEQUENCES, longest_side
+
+MAX_FRAMES = 3000
+MAX_NAME_LENGTH = 200
+
+Split: TypeAlias = Literal["enroll", "probe"]
+Frame: TypeAlias = Path | Array
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One picture, or one walk. Nothing is read until `read`."""
+
+    trait: str
+    origin: Path | tuple[Frame, ...] | StoredSample
+    label: str  # what messages call it
+    person: str = ""
+    split: Split | None = None
+    attempt: str = ""
+
+    def read(self) -> list[Picture]:
+        """The frames as a gallery keeps them; all but a walk have one. Raises `SampleError`."""
+        if isinstance(self.origin, StoredSample):
+            return _read_stored(self.origin)
+        frames = self.origin if isinstance(self.origin, tuple) else self._files(self.origin)
+        if not frames:
+            raise SampleError("holds no pictures")
+        if len(frames) > MAX_FRAMES:
+            raise LimitError(f"{len(frames)} frames are over the limit of {MAX_FRAMES} a walk")
+        return [shrink(self._read_frame(frame), side=longest_side(self.trait)) for frame in frames]
+
+    def _files(self, path: Path) -> Sequence[Path]:
+        try:
+            return picture_files(path) if self.trait in SEQUENCES and path.is_dir() else [path]
+        except OSError as error:
+            raise SampleError(f"cannot be read: {error.strerror}") from error
+
+    def _read_frame(self, frame: Frame) -> Picture:
+        if not isinstance(frame, Path):
+            return from_array(frame)
+        try:
+            return decode(frame)
+        except SampleError as error:
+            raise error if frame is self.origin else type(error)(f"frame {frame.name}: {error}") from None
+
+
+def _read_stored(stored: StoredSample) -> list[Picture]:
+    damaged = GalleryError(f"{stored.gallery}: the gallery is damaged: sample {stored.id} is altered")
+    try:
+        frames = [decode(png) for png in stored.pngs()]
+    except SampleError as error:
+        raise damaged from error
+    if digest(frames) != stored.digest:
+        raise damaged
+    return frames
+
+
+def digest(frames: Iterable[Picture]) -> str:
+    """Equal for equal pixels, whatever file or format they came in."""
+    checksum = hashlib.sha256()
+    for frame in frames:
+        checksum.update(repr(frame.shape).encode())
+        checksum.update(frame.data)
+    return checksum.hexdigest()
+
+
+def parse_person(name: str, where: object) -> str:
+    """An id stays text. Only its Unicode form is settled, since file systems differ in it."""
+    if len(name) > MAX_NAME_LENGTH:
+        raise PolytraitError(f"{where}: a person id is over the limit of {MAX_NAME_LENGTH} characters")
+    if any(unicodedata.category(character) in {"Cc", "Cs"} for character in name.strip()):
+        raise PolytraitError(f"{where}: person id {name!r} holds a control character or is not valid text")
+    return unicodedata.normalize("NFC", name.strip())
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Samples presented together, as of one person."""
+
+    name: str
+    samples: Sequence[Sample]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    samples: Sequence[Sample]
+    notes: Sequence[str] = ()  # what a report must say about this data
+    empty: Sequence[str] = ()  # people who are named but have no samples
+
+    @property
+    def has_split(self) -> bool:
+        return any(sample.split for sample in self.samples)
+
+    def enrolment(self) -> list[Sample]:
+        return self._part("enroll")
+
+    def attempts(self) -> list[Attempt]:
+        """The probes, by attempt. One without an attempt stands alone, under its own label."""
+        groups: dict[object, list[Sample]] = defaultdict(list)
+        for sample in self._part("probe"):
+            groups[sample.attempt or sample].append(sample)
+        return [Attempt(group[0].attempt or group[0].label, group) for group in groups.values()]
+
+    def _part(self, split: Split) -> list[Sample]:
+        part = [sample for sample in self.samples if sample.split in {split, None}]
+        if not part:
+            raise PolytraitError(f"{self.name}: has no {split} samples")
+        return part

@@ -1,0 +1,96 @@
+"""Everything that the API accepts as a source of people, or as one attempt's samples."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from polytrait.arrays import Array
+from polytrait.datasets.folders import read_people, read_person, sample_paths
+from polytrait.datasets.manifests import read_manifest
+from polytrait.datasets.samples import Dataset, Frame, Sample, parse_person
+from polytrait.errors import PolytraitError
+from polytrait.files import PathLike
+from polytrait.gallery.store import is_database, reading
+from polytrait.preprocessing.decoding import picture_files
+from polytrait.traits import SEQUENCES, parse_trait
+
+Image: TypeAlias = PathLike | Array
+
+Samples: TypeAlias = PathLike | Mapping[str, Image | Sequence[Image | Sequence[Image]]]
+"""One person's folder, or for each trait a sample or a list of them.
+
+A walk is a folder, a (frames, height, width) array, or a list of frames inside the list of samples.
+"""
+
+Source: TypeAlias = PathLike | Mapping[str, Samples] | Dataset
+"""A manifest, a folder of people, a gallery, or each person's samples."""
+
+
+def read_source(source: Source, *, need_people: bool = True) -> Dataset:
+    if isinstance(source, Dataset):
+        return source
+    if isinstance(source, Mapping):
+        samples = [
+            replace(s, person=parse_person(name, "source"))
+            for name in source
+            for s in read_samples(source[name])
+        ]
+        return Dataset("the given samples", in_attempts(samples))
+    path = Path(source)
+    if not path.exists():
+        raise PolytraitError(f"{path}: no such manifest, folder or gallery")
+    if path.is_dir():
+        people = read_people(path)
+        empty = [person for person, samples in people.items() if not samples]
+        return Dataset(str(path), in_attempts(s for samples in people.values() for s in samples), empty=empty)
+    if not is_database(path):
+        return read_manifest(path, need_people=need_people)
+    with reading(path) as gallery:
+        stored = (Sample(s.trait, s, f"{path}#{s.id}", s.person) for s in gallery.samples())
+        return Dataset(str(path), in_attempts(stored), gallery.fact("notes"))
+
+
+def in_attempts(samples: Iterable[Sample]) -> list[Sample]:
+    """Put a person's n-th sample of every trait in their n-th attempt."""
+    seen: Counter[tuple[str, str]] = Counter()
+    numbered = []
+    for sample in samples:
+        seen[sample.person, sample.trait] += 1
+        numbered.append(replace(sample, attempt=f"{sample.person}-{seen[sample.person, sample.trait]}"))
+    return numbered
+
+
+def read_samples(samples: Samples) -> list[Sample]:
+    if not isinstance(samples, Mapping):
+        return read_person(Path(samples))
+    found: list[Sample] = []
+    for name, given in samples.items():
+        trait = parse_trait(name)
+        items = given if isinstance(given, list | tuple) else [given]
+        for number, item in enumerate(items, 1):
+            found += _samples_of(trait, item, f"{trait} array {number}")
+    return found
+
+
+def _samples_of(trait: str, item: object, label: str) -> Iterator[Sample]:
+    is_sequence = trait in SEQUENCES
+    if isinstance(item, str | os.PathLike):
+        path = Path(item)
+        holds_samples = path.is_dir() and not (is_sequence and picture_files(path))
+        for inner in (sample_paths(path, trait) if holds_samples else []) or [path]:
+            yield Sample(trait, inner, str(inner))
+    elif is_sequence and isinstance(item, list | tuple):
+        yield Sample(trait, tuple(map(_frame, item)), label)
+    else:
+        pixels = np.asarray(item)
+        is_stack = is_sequence and pixels.ndim >= 3 and pixels.shape[2] > 4
+        yield Sample(trait, tuple(pixels) if is_stack else (pixels,), label)
+
+
+def _frame(item: Image) -> Frame:
+    return Path(item) if isinstance(item, str | os.PathLike) else np.asarray(item)

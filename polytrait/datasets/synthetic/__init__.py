@@ -1,0 +1,1 @@
+"""Seeded drawings of all nine traits. They show nobody."""

@@ -1,0 +1,1 @@
+"""The one file that holds the people, their samples and what was fitted on them."""
