@@ -1,0 +1,53 @@
+"""Identify a person from images of up to nine biometric traits."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from polytrait.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from polytrait.datasets.cohort import cohort as cohort
+    from polytrait.datasets.synthetic.generator import draw as draw
+    from polytrait.datasets.synthetic.generator import synthesise as synthesise
+    from polytrait.errors import PolytraitError as PolytraitError
+    from polytrait.pipeline.answers import Answer as Answer
+    from polytrait.pipeline.demonstration import demo as demo
+    from polytrait.pipeline.description import info as info
+    from polytrait.pipeline.evaluation import evaluate as evaluate
+    from polytrait.pipeline.identification import Gallery as Gallery
+    from polytrait.pipeline.identification import identify as identify
+    from polytrait.pipeline.inspection import inspect as inspect
+    from polytrait.pipeline.reproduction import reproduce as reproduce
+    from polytrait.pipeline.training import train as train
+    from polytrait.reports.results import Results as Results
+    from polytrait.traits import TRAITS as TRAITS
+    from polytrait.work import show_progress as show_progress
+else:
+    # Each name is imported on first use, so that `polytrait --help` loads none of the science.
+    _HOMES = {
+        "cohort": "datasets.cohort",
+        "draw": "datasets.synthetic.generator",
+        "synthesise": "datasets.synthetic.generator",
+        "PolytraitError": "errors",
+        "Answer": "pipeline.answers",
+        "demo": "pipeline.demonstration",
+        "info": "pipeline.description",
+        "evaluate": "pipeline.evaluation",
+        "Gallery": "pipeline.identification",
+        "identify": "pipeline.identification",
+        "inspect": "pipeline.inspection",
+        "reproduce": "pipeline.reproduction",
+        "train": "pipeline.training",
+        "Results": "reports.results",
+        "TRAITS": "traits",
+        "show_progress": "work",
+    }
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'polytrait' has no attribute {name!r}")
+        return getattr(import_module(f"polytrait.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_HOMES]

@@ -1,0 +1,5 @@
+"""Recipes, and the jobs that run them: train, identify, evaluate, reproduce."""
+
+# Here, so that the command line can show them without loading the science.
+DEFAULT_RECIPE = "paper"
+DEFAULT_TOP = 5

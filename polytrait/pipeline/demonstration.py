@@ -1,0 +1,36 @@
+"""The whole job on generated people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from polytrait.datasets.synthetic.generator import synthesise
+from polytrait.datasets.synthetic.marking import claim_folder
+from polytrait.files import PathLike
+from polytrait.pipeline.answers import Answer
+from polytrait.pipeline.evaluation import evaluate
+from polytrait.pipeline.identification import Gallery
+from polytrait.pipeline.training import train
+from polytrait.reports.results import Results
+
+
+@dataclass(frozen=True)
+class Demo:
+    gallery: Path
+    report: Path
+    attempts: Sequence[Path]  # an enrolled person's folder, and a stranger's
+    answers: Sequence[Answer]
+    results: Results
+
+
+def demo(output: PathLike = "polytrait-demo") -> Demo:
+    """Draw ten synthetic people into the folder `output`, train on eight, identify, and write a report."""
+    folder = claim_folder(output, "gallery", "report")
+    manifest, gallery = synthesise(folder), folder / "gallery"
+    train(manifest, gallery, force=True)
+    results = evaluate(gallery, manifest, folder / "report")
+    attempts = [folder / "attempts" / name for name in ("synthetic-001-1", "synthetic-005-1")]
+    loaded = Gallery(gallery)
+    return Demo(
+        gallery, folder / "report" / "report.html", attempts, list(map(loaded.identify, attempts)), results
+    )

@@ -1,0 +1,89 @@
+"""Samples to templates, on every core. An unusable sample is a result with a problem, not an error."""
+
+import itertools
+import time
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from polytrait.arrays import Picture, Template
+from polytrait.datasets.samples import Attempt, Sample, digest
+from polytrait.errors import SampleError
+from polytrait.pipeline.recipe import Recipe
+from polytrait.preprocessing.background import is_blank
+from polytrait.preprocessing.decoding import encode
+from polytrait.traits import fed_by
+from polytrait.work import run_all
+
+
+@dataclass
+class Extracted:
+    """What came of one sample. Each wanted trait that it feeds has a template or a problem."""
+
+    sample: Sample
+    digest: str = ""
+    pngs: list[bytes] = field(default_factory=list)
+    templates: dict[str, Template] = field(default_factory=dict)
+    problems: dict[str, SampleError] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What came of one attempt."""
+
+    attempt: Attempt
+    samples: Sequence[Extracted]
+
+    def templates(self, trait: str) -> list[Template]:
+        return [sample.templates[trait] for sample in self.samples if trait in sample.templates]
+
+    def problems(self, trait: str) -> list[str]:
+        return [f"{s.sample.label}: {s.problems[trait]}" for s in self.samples if trait in s.problems]
+
+    def offers(self, trait: str) -> bool:
+        return any(trait in fed_by(sample.trait) for sample in self.attempt.samples)
+
+
+def refuse_blank(frames: Sequence[Picture]) -> None:
+    if all(map(is_blank, frames)):
+        raise SampleError("is blank")
+
+
+def extract(sample: Sample, *, recipe: Recipe, traits: Collection[str], keep: bool = False) -> Extracted:
+    """With `keep`, also make the copy that a gallery stores."""
+    wanted = [trait for trait in fed_by(sample.trait) if trait in traits]
+    if not wanted and not keep:
+        return Extracted(sample)
+    started = time.perf_counter()
+    try:
+        frames = sample.read()
+    except SampleError as error:
+        return Extracted(sample, problems=dict.fromkeys(wanted, _without_frames(error)))
+    result = Extracted(sample, digest(frames))
+    for trait in wanted:
+        try:
+            refuse_blank(frames)
+            result.templates[trait] = recipe.extractor(trait).extract(frames)
+        except SampleError as error:
+            result.problems[trait] = _without_frames(error)
+        result.seconds[trait] = time.perf_counter() - started
+        started = time.perf_counter()
+    if keep:
+        result.pngs = [encode(frame) for frame in frames]
+    return result
+
+
+def _without_frames(error: SampleError) -> SampleError:
+    """A raised error's traceback would keep the pictures in memory."""
+    return type(error)(str(error))
+
+
+def gather_evidence(
+    attempts: Sequence[Attempt], recipe: Recipe, traits: Collection[str]
+) -> Iterator[Evidence]:
+    samples = [sample for attempt in attempts for sample in attempt.samples]
+    results = run_all(partial(extract, recipe=recipe, traits=traits), samples, "Reading probes")
+    for attempt in attempts:
+        yield Evidence(attempt, list(itertools.islice(results, len(attempt.samples))))
+    results.close()

@@ -1,0 +1,139 @@
+"""A recipe is data: an extractor and a scorer for each trait, and a tree of votes above them."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from polytrait.errors import PolytraitError
+from polytrait.files import PathLike
+from polytrait.matchers.base import Extractor, Scorer
+from polytrait.pipeline.parts import EXTRACTORS, SCORERS
+from polytrait.superclassifiers.tree import Node
+from polytrait.superclassifiers.voting import RULES
+from polytrait.traits import TRAITS
+
+_BUILT_IN = {path.stem: path for path in Path(__file__).with_name("recipes").glob("*.toml")}
+_MAX_GROUPS = 50
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """One trait's parts, by name."""
+
+    extractor: str
+    scorer: str
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    traits: Mapping[str, Matcher]
+    fusion: Node
+
+    def extractor(self, trait: str) -> Extractor:
+        return EXTRACTORS[self.traits[trait].extractor]
+
+    def scorer(self, trait: str) -> Scorer:
+        return SCORERS[self.traits[trait].scorer](self.traits[trait].options)
+
+    def with_scorer(self, scorer: str) -> "Recipe":
+        """The same, with one scorer for every trait."""
+        traits = {
+            t: m if m.scorer == scorer else Matcher(m.extractor, scorer, {}) for t, m in self.traits.items()
+        }
+        return replace(self, traits=traits)
+
+    def to_data(self) -> dict[str, Any]:
+        """In the shape of a recipe file."""
+        fusion = {g.name: {"rule": g.rule, "voters": [v.name for v in g.voters]} for g in self.fusion.groups}
+        return {"name": self.name, "traits": {t: asdict(m) for t, m in self.traits.items()}, "fusion": fusion}
+
+
+def load_recipe(recipe: PathLike) -> Recipe:
+    """A built-in recipe by name, or a TOML file."""
+    path = _BUILT_IN.get(str(recipe).lower(), Path(recipe))
+    if not path.is_file():
+        raise PolytraitError(f"{recipe}: no such recipe; name {' or '.join(_BUILT_IN)}, or a TOML file")
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise PolytraitError(f"{path}: is not TOML in UTF-8: {error}") from error
+    return parse_recipe({"name": path.stem} | data, path)
+
+
+def parse_recipe(data: Mapping[str, Any], where: object) -> Recipe:
+    try:
+        _table(data, "the recipe", {"name", "base", "traits", "fusion"})
+        base = load_recipe(_choice(data["base"], "base", _BUILT_IN)).to_data() if "base" in data else {}
+        traits, fusion = (
+            _overlaid(base.get(part, {}), data.get(part, {}), part) for part in ("traits", "fusion")
+        )
+        matchers = {
+            _choice(trait, "trait", TRAITS): _matcher(trait, entry) for trait, entry in traits.items()
+        }
+        tree = _tree(fusion, matchers)
+        return Recipe(str(data["name"]), {trait: matchers[trait] for trait in tree.traits}, tree)
+    except ValueError as error:
+        raise PolytraitError(f"{where}: {error}") from error
+
+
+def _overlaid(base: Mapping[str, Any], changes: object, what: str) -> dict[str, dict[str, Any]]:
+    changed = {
+        name: base.get(name, {}) | _table(entry, f"{what}.{name}")
+        for name, entry in _table(changes, what).items()
+    }
+    return {**base, **changed}
+
+
+def _matcher(trait: str, entry: dict[str, Any]) -> Matcher:
+    _table(entry, f"traits.{trait}", {"extractor", "scorer", "options"})
+    extractor = _choice(entry.get("extractor"), f"{trait} extractor", EXTRACTORS)
+    scorer = _choice(entry.get("scorer"), f"{trait} scorer", SCORERS)
+    return Matcher(extractor, scorer, _table(entry.get("options", {}), f"traits.{trait}.options"))
+
+
+def _tree(groups: Mapping[str, dict[str, Any]], traits: Collection[str]) -> Node:
+    if len(groups) > _MAX_GROUPS:
+        raise ValueError(f"{len(groups)} super-classifiers are over the limit of {_MAX_GROUPS}")
+    for name, entry in groups.items():
+        voters = _table(entry, f"fusion.{name}", {"rule", "voters"}).get("voters")
+        if name in TRAITS or not name.replace("-", "").isalnum():
+            raise ValueError(
+                f"fusion.{name} needs a name of letters, digits and hyphens that is not a trait's"
+            )
+        if not isinstance(voters, list) or not voters:
+            raise ValueError(f"fusion.{name} needs a list of voters")
+    uses = Counter(
+        _choice(voter, "voter", [*traits, *groups]) for entry in groups.values() for voter in entry["voters"]
+    )
+    if twice := [name for name, count in uses.items() if count > 1]:
+        raise ValueError(f"{twice[0]} votes twice")
+    tops = [name for name in groups if name not in uses]
+    if len(tops) != 1:
+        raise ValueError(f"fusion needs one super-classifier that votes in no other, and has {len(tops)}")
+
+    def node(name: str) -> Node:
+        if name not in groups:
+            return Node(name)
+        rule = _choice(groups[name].get("rule"), f"{name} rule", RULES)
+        return Node(name, rule, tuple(map(node, groups[name]["voters"])))
+
+    return node(tops[0])
+
+
+def _table(value: object, what: str, keys: Collection[str] | None = None) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError(f"{what} must be a table")
+    for key in value if keys else ():
+        _choice(key, f"key of {what}", sorted(keys or ()))
+    return value
+
+
+def _choice(value: object, what: str, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"unknown {what} {value!r}; choose from {', '.join(choices)}")
+    return value

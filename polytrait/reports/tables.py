@@ -1,0 +1,161 @@
+"""Results as tables. The HTML, the CSV files and the JSON all show these."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from polytrait.reports import paper
+from polytrait.reports.results import Results, Setting
+from polytrait.scores.decisions import Decisions, Share, precision_recall_f
+
+Cell: TypeAlias = str | int | float | Share | None
+
+_MEASURES = ("right", "rank-1", "strangers accepted", "enrolled refused", "wrong name")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+    def flattened(self) -> "Table":
+        """With each share spread over five plain columns."""
+        if not any(isinstance(cell, Share) for cell in self.rows[0]):
+            return self
+        parts = (" count", " total", " %", " low", " high")
+        heads = zip(self.columns, self.rows[0], strict=True)
+        columns = [
+            name + part for name, cell in heads for part in (parts if isinstance(cell, Share) else [""])
+        ]
+        return Table(
+            self.name, columns, [[plain for cell in row for plain in _spread(cell)] for row in self.rows]
+        )
+
+
+def _spread(cell: Cell) -> Sequence[Cell]:
+    if not isinstance(cell, Share):
+        return [cell]
+    if cell.percent is None:
+        return [0, 0, None, None, None]
+    return [cell.count, cell.total, *(round(figure, 2) for figure in (cell.percent, *cell.interval))]
+
+
+def _measures(decisions: Decisions) -> list[Cell]:
+    return [
+        decisions.right,
+        decisions.rank_1,
+        decisions.strangers_accepted,
+        decisions.refused,
+        decisions.misnamed,
+    ]
+
+
+def labels(results: Results) -> list[str]:
+    """The people, then a word for unknown that is nobody's id."""
+    unknown = "(unknown)"
+    while unknown in results.people:
+        unknown = f"({unknown})"
+    return [*results.people, unknown]
+
+
+def accuracy(results: Results) -> Table:
+    rows = [
+        [
+            name,
+            results.settings[name].method,
+            paper.stated(name),
+            *_measures(outcome.decisions),
+            outcome.unusable,
+        ]
+        for name, outcome in results.outcomes.items()
+    ]
+    return Table("accuracy", ["classifier", "method", "paper states", *_MEASURES, "unusable"], rows)
+
+
+def weights(settings: Mapping[str, Setting]) -> Table:
+    rows: list[list[Cell]] = [
+        [n, s.method, s.people, s.threshold, s.held_out, s.weight] for n, s in settings.items()
+    ]
+    return Table("weights", ["classifier", "method", "people", "threshold", "held-out right", "weight"], rows)
+
+
+def times(results: Results) -> Table:
+    rows: list[list[Cell]] = [
+        [name, round(results.settings[name].training_seconds, 3), round(outcome.seconds, 4)]
+        for name, outcome in results.outcomes.items()
+    ]
+    return Table("times", ["classifier", "training seconds", "recognition seconds"], rows)
+
+
+def per_person(results: Results) -> Table:
+    rows: list[list[Cell]] = []
+    for name, outcome in results.outcomes.items():
+        matrix = outcome.decisions.confusion(len(results.people))
+        for person, attempts, figures in zip(
+            labels(results), matrix.sum(axis=1), precision_recall_f(matrix), strict=True
+        ):
+            rows.append(
+                [
+                    name,
+                    person,
+                    int(attempts),
+                    *(None if math.isnan(f) else round(float(f), 4) for f in figures),
+                ]
+            )
+    return Table("per-person", ["classifier", "person", "attempts", "precision", "recall", "F-score"], rows)
+
+
+def confusion(results: Results, name: str) -> Table:
+    people, matrix = labels(results), results.outcomes[name].decisions.confusion(len(results.people))
+    rows = [[person, *counts] for person, counts in zip(people, matrix.tolist(), strict=True)]
+    return Table(f"confusion-{name}", ["truth \\ answer", *people], rows)
+
+
+def sweeps(results: Results) -> Table:
+    rows = [
+        [trait, threshold, int(clusters), between, within, ratio, *sweep.plateau.tolist()]
+        for trait, sweep in results.sweeps.items()
+        for (threshold, clusters, between, within), ratio in zip(
+            sweep.rows.tolist(), sweep.ratios.tolist(), strict=True
+        )
+    ]
+    return Table(
+        "moca-sweep", ["trait", "threshold", "clusters", "S_b", "S_w", "S_b / S_w", "T1", "T2"], rows
+    )
+
+
+def voting(results: Results) -> Table:
+    rows = [
+        [name, rule, *_measures(outcomes[name].decisions)]
+        for name in results.majority
+        if results.settings[name].is_group
+        for rule, outcomes in (
+            (results.settings[name].method, results.outcomes),
+            ("majority", results.majority),
+        )
+    ]
+    return Table("voting", ["classifier", "rule", *_MEASURES], rows)
+
+
+def all_classifiers(results: Results) -> Table:
+    rows = [
+        [
+            name,
+            scorer,
+            "yes" if scorer == results.settings[name].method else "",
+            *_measures(outcomes[name].decisions),
+        ]
+        for name in results.outcomes
+        if not results.settings[name].is_group
+        for scorer, outcomes in results.alternatives.items()
+    ]
+    return Table("all-classifiers", ["trait", "method", "paper's choice", *_MEASURES], rows)
+
+
+def all_tables(results: Results) -> Iterator[Table]:
+    """Those that have rows."""
+    tables = [make(results) for make in (accuracy, voting, all_classifiers, times, per_person, sweeps)]
+    yield from (table for table in (*tables, weights(results.settings)) if table.rows)
+    yield from (confusion(results, name) for name in results.outcomes)
