@@ -10,6 +10,8 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 Workers = Literal["threads", "processes", "caller"]
 
+_WORTH_PROCESSES = 200
+
 _progress_wanted = ContextVar("progress_wanted", default=False)
 
 
@@ -24,19 +26,18 @@ def show_progress() -> Iterator[None]:
 
 
 def run_all(
-    function: Callable[[Job], Result], jobs: Sequence[Job], title: str, *, on: Workers = "threads"
+    function: Callable[[Job], Result], jobs: Sequence[Job], title: str, *, on: Workers | None = None
 ) -> Generator[Result, None, None]:
     """`function` of each job, in order.
 
-    Threads suit picture work, which releases the interpreter's lock. Other work needs processes, which
-    take seconds to start, or stays with the caller.
+    By default a few jobs run on threads, which start at once, and many in processes, which scale better.
     """
     from joblib import Parallel, delayed
 
-    is_shared = on != "caller" and len(jobs) > 1
-    parallel = Parallel(
-        n_jobs=-1 if is_shared else 1, prefer=on if is_shared else None, return_as="generator"
-    )
+    on = on or ("processes" if len(jobs) >= _WORTH_PROCESSES else "threads")
+    workers = {"n_jobs": 1} if on == "caller" or len(jobs) < 2 else {"n_jobs": -1, "prefer": on}
+    # Without max_nbytes=None, joblib passes large arrays, here pictures of people, through files.
+    parallel = Parallel(**workers, max_nbytes=None, return_as="generator")
     results = parallel(delayed(function)(job) for job in jobs)
     try:
         with _progress_bar(title, len(jobs)) as advance:

@@ -15,16 +15,20 @@ def silent_layer(inputs: int, units: int) -> Layer:
     return np.zeros((inputs, units)), np.full(units, -np.log(units))
 
 
+def with_nobody(inputs: Array, targets: Array) -> tuple[Array, Array]:
+    """Add an input of zeros whose every target is 0."""
+    return np.pad(inputs, ((0, 1), (0, 0))), np.pad(targets, ((0, 1), (0, 0)))
+
+
 def backpropagate(
     layers: Sequence[Layer], inputs: Array, targets: Array, *, alpha: float, max_iter: int
 ) -> tuple[list[Layer], int]:
     """Minimise cross-entropy plus `alpha` / 2 times the weights' squared distance from where they started.
 
-    An input of zeros is added whose every target is 0, so that what resembles nothing is nobody.
+    An input of zeros is learned as nobody, so that what resembles nothing gets low outputs.
     The gradients drive L-BFGS on the whole set, which needs no learning rate and no random order.
     """
-    signals = torch.tensor(np.pad(inputs, ((0, 1), (0, 0))), dtype=torch.float32)
-    wanted = torch.tensor(np.pad(targets, ((0, 1), (0, 0))), dtype=torch.float32)
+    signals, wanted = (torch.tensor(rows, dtype=torch.float32) for rows in with_nobody(inputs, targets))
     learned = [
         [torch.tensor(a, dtype=torch.float32).contiguous().requires_grad_() for a in layer]
         for layer in layers

@@ -38,11 +38,13 @@ class MalsburgBPN(Network):
         self.random_state = random_state
 
     def _learn(self, patterns: Array, targets: Array) -> tuple[State, int]:
-        from polytrait.classifiers.backpropagation import backpropagate, silent_layer
+        from polytrait.classifiers.backpropagation import backpropagate, silent_layer, with_nobody
 
         classes = targets.shape[1]
         units = max(classes, len(patterns) // 2) if self.n_clusters is None else self.n_clusters
         self.clusterer_ = Malsburg(units, random_state=self.random_state).fit(patterns)
+        # Unrelated pictures all lie one way from the mean: toward the zero pattern, so that is nobody too.
+        patterns, targets = with_nobody(patterns, targets)
         inputs, basis = span(directions(patterns, self.clusterer_.origin_))
         nodes = len(self.clusterer_.weights_)
         hidden = _GAIN * basis @ self.clusterer_.weights_.T, np.full(nodes, -_GAIN / 2)

@@ -91,7 +91,7 @@ def train(
 def identify(
     gallery: GalleryPath,
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[FOLDER]", help="One attempt, as <trait>/<files>.")
+        Path | None, typer.Argument(metavar="FOLDER", help="One attempt, as <trait>/<files>.")
     ] = None,
     batch: Annotated[
         Path | None, typer.Option(metavar="MANIFEST", help="Identify each of its attempts.")

@@ -91,7 +91,7 @@ def write_manifest(dataset: Dataset, path: Path) -> None:
     def place(sample: Sample) -> str:
         if not isinstance(sample.origin, Path):
             return sample.label
-        full = sample.origin.absolute()
+        full = sample.origin
         return (full.relative_to(folder) if full.is_relative_to(folder) else full).as_posix()
 
     write_csv(path, [_COLUMNS, *((s.person, s.trait, place(s), s.split, s.attempt) for s in dataset.samples)])

@@ -33,6 +33,10 @@ class Sample:
     split: Split | None = None
     attempt: str = ""
 
+    def __post_init__(self) -> None:
+        if isinstance(self.origin, Path):  # a worker process may have another working folder
+            object.__setattr__(self, "origin", self.origin.absolute())
+
     def read(self) -> list[Picture]:
         """The frames as a gallery keeps them; all but a walk have one. Raises `SampleError`."""
         if isinstance(self.origin, StoredSample):

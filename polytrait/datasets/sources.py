@@ -93,4 +93,4 @@ def _samples_of(trait: str, item: object, label: str) -> Iterator[Sample]:
 
 
 def _frame(item: Image) -> Frame:
-    return Path(item) if isinstance(item, str | os.PathLike) else np.asarray(item)
+    return Path(item).absolute() if isinstance(item, str | os.PathLike) else np.asarray(item)

@@ -75,7 +75,7 @@ class Reader:
         rows = self._database.execute(
             "SELECT samples.id, name, trait, digest FROM samples JOIN people ON people.id = person ORDER BY 1"
         )
-        return [StoredSample(self._path, *row) for row in rows]
+        return [StoredSample(self._path.absolute(), *row) for row in rows]
 
     def pngs(self, sample: int) -> list[bytes]:
         rows = self._database.execute("SELECT png FROM frames WHERE sample = ? ORDER BY position", (sample,))

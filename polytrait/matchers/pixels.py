@@ -12,7 +12,7 @@ from polytrait.errors import SampleError
 from polytrait.preprocessing import iris
 from polytrait.preprocessing.background import remove_backdrop, remove_paper, remove_platen
 from polytrait.preprocessing.chain import Chain, Stage
-from polytrait.preprocessing.colour import binarise, flatten, to_bytes, to_colour, to_grey
+from polytrait.preprocessing.colour import binarise, binarise_locally, flatten, to_bytes, to_colour, to_grey
 from polytrait.preprocessing.occlusion import remove_lids_and_lashes
 from polytrait.preprocessing.resizing import mode_compress, normalise_size, rescale
 from polytrait.preprocessing.restoration import denoise, lucy_richardson_deblur, wiener_deblur
@@ -33,14 +33,16 @@ IRIS = Chain(
 EYE = Chain(_rescale, denoise, lucy_richardson_deblur, _compress, _normalise, to_colour, flatten)
 FINGER = Chain(
     partial(rescale, side=384), to_grey, denoise, wiener_deblur, remove_platen, _compress, _normalise,
-    binarise, flatten,
+    binarise_locally, flatten,
 )
 # The mode of a block wider than a pen stroke is paper, so handwriting is compressed less.
 HANDWRITING = Chain(
     partial(rescale, side=768), to_grey, denoise, wiener_deblur, remove_paper,
     partial(mode_compress, side=384), partial(normalise_size, width=24, height=12), binarise, flatten,
 )
-PALM = Chain(_rescale, to_grey, denoise, lucy_richardson_deblur, _compress, _normalise, binarise, flatten)
+PALM = Chain(
+    _rescale, to_grey, denoise, lucy_richardson_deblur, _compress, _normalise, binarise_locally, flatten
+)
 SILHOUETTE = Chain(to_grey, denoise, partial(centre_silhouette, side=128), _compress, _normalise)
 VEIN = EYE
 # fmt: on

@@ -26,6 +26,11 @@ def binarise(grey: Picture) -> Picture:
     return cv2.threshold(grey, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1]
 
 
+def binarise_locally(grey: Picture, *, sigma: float = 3.0) -> Picture:
+    """0 or 255, split at the mean round each pixel. One threshold would keep a hand's outline alone."""
+    return np.where(grey >= cv2.GaussianBlur(grey, (0, 0), sigma), 255, 0).astype(np.uint8)
+
+
 def flatten(picture: Picture) -> Array:
     """One row of zero mean and unit length, so that exposure and picture size set no distance."""
     pattern = picture.astype(np.float32).ravel()

@@ -119,6 +119,4 @@ def _on_backdrop(colour: Array, alpha: Array) -> Array:
 
 def encode(picture: Picture) -> bytes:
     """The pixels alone, as a PNG."""
-    file = io.BytesIO()
-    Image.fromarray(picture).save(file, "PNG", compress_level=2)
-    return file.getvalue()
+    return cv2.imencode(".png", picture if picture.ndim == 2 else picture[..., ::-1])[1].tobytes()

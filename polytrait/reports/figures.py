@@ -21,7 +21,7 @@ _FORMATS = ("png", "jpg", "jpeg", "webp", "pdf", "svg")
 def draw_stages(stages: Sequence[Stage], title: str, problem: str | None) -> Figure:
     rows = max(1, -(-len(stages) // 5))
     columns = max(1, -(-len(stages) // rows))
-    figure = Figure(figsize=(max(7, 2.7 * columns), 2.8 * rows + 0.4), layout="constrained")
+    figure = Figure(figsize=(max(7, 2.7 * columns), 3.2 * rows + 0.4), layout="constrained")
     figure.suptitle(f"{title}\nStopped: {problem}" if problem else title, parse_math=False)
     for number, stage in enumerate(stages, 1):
         axes = figure.add_subplot(rows, columns, number, xticks=[], yticks=[])
@@ -32,8 +32,8 @@ def draw_stages(stages: Sequence[Stage], title: str, problem: str | None) -> Fig
         else:
             axes.imshow(stage.view, cmap="gray", vmin=0, vmax=255)
             size = f"{stage.view.shape[1]} x {stage.view.shape[0]}"
-        axes.set_title(f"{number}. {stage.name}", fontsize=10)
-        axes.set_xlabel(size, fontsize=8, color=_GREY)
+        axes.set_title(f"{number}. {stage.name}\n{size}", fontsize=10)
+        axes.set_anchor("N")
     return figure
 
 

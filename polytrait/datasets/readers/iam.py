@@ -25,16 +25,14 @@ def read(root: Path, trait: str) -> PublicSet:
     return PublicSet(
         [Holdout(_longest(forms[0]), _longest(forms[-1])) for forms in writers if len(forms) > 1],
         f"IAM. Up to {_PER_FORM} of the longest {'words' if words else 'lines'} of one form enrol, and those "
-        "of another form probe. The paper compares written names, which IAM does not hold, so the texts differ.",
+        "of another form probe. The paper compares written names; IAM holds none, so the texts differ.",
     )
 
 
 def _writers(root: Path) -> dict[str, str]:
     found = find(root, r"forms\.txt")
     if not found:
-        raise PolytraitError(
-            f"{root}: holds no forms.txt, which names each form's writer; see IAM's ascii archive"
-        )
+        raise PolytraitError(f"{root}: holds no forms.txt to name the writers; it is in IAM's ascii archive")
     rows = (line.lower().split() for line in found[0].path.read_text("utf-8-sig", "replace").splitlines())
     return {row[0]: row[1] for row in rows if len(row) > 1 and not row[0].startswith("#")}
 
