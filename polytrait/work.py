@@ -1,8 +1,10 @@
 """Running long work on every core, with progress for those who ask for it."""
 
+import os
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from typing import Literal, TypeVar
 
@@ -32,18 +34,32 @@ def run_all(
 
     By default a few jobs run on threads, which start at once, and many in processes, which scale better.
     """
+    on = on or ("processes" if len(jobs) >= _WORTH_PROCESSES else "threads")
+    run = {"threads": _on_threads, "processes": _in_processes, "caller": _in_turn}[on]
+    with closing(run(function, jobs)) as results, _progress_bar(title, len(jobs)) as advance:
+        for result in results:
+            yield result
+            advance()
+
+
+def _in_turn(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[Result, None, None]:
+    yield from map(function, jobs)
+
+
+def _on_threads(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[Result, None, None]:
+    # These are waited for. joblib's threads are not, and one left inside OpenCV aborts Python's exit.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        yield from pool.map(function, jobs)
+
+
+def _in_processes(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[Result, None, None]:
     from joblib import Parallel, delayed
 
-    on = on or ("processes" if len(jobs) >= _WORTH_PROCESSES else "threads")
-    workers = {"n_jobs": 1} if on == "caller" or len(jobs) < 2 else {"n_jobs": -1, "prefer": on}
     # Without max_nbytes=None, joblib passes large arrays, here pictures of people, through files.
-    parallel = Parallel(**workers, max_nbytes=None, return_as="generator")
-    results = parallel(delayed(function)(job) for job in jobs)
+    results = Parallel(n_jobs=-1, max_nbytes=None, return_as="generator")(map(delayed(function), jobs))
     try:
-        with _progress_bar(title, len(jobs)) as advance:
-            for result in results:
-                yield result
-                advance()
+        for result in results:  # noqa: UP028 (`yield from` would close it outside the filter below)
+            yield result
     finally:
         with warnings.catch_warnings(action="ignore"):  # joblib remarks on jobs that an error cut short
             results.close()

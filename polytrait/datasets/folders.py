@@ -1,6 +1,5 @@
 """Folders: one person's `<trait>/<files>`, and a folder of those."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from polytrait.datasets.samples import Sample, parse_person
@@ -39,5 +38,5 @@ def read_people(folder: Path) -> dict[str, list[Sample]]:
     people: dict[str, list[Sample]] = {}
     for inner in subfolders(folder):
         person = parse_person(inner.name, folder)
-        people.setdefault(person, []).extend(replace(sample, person=person) for sample in read_person(inner))
+        people.setdefault(person, []).extend(read_person(inner))
     return people

@@ -74,11 +74,13 @@ def _header(file: TextIO, path: Path) -> tuple[int, str, list[str]]:
 def _sample(row: dict[str, str], where: str, folder: Path, required: list[str]) -> Sample:
     if empty := [column for column in required if not row[column]]:
         raise PolytraitError(f"{where}: the {empty[0]!r} cell is empty")
+    if any("\n" in row.get(column, "") for column in _COLUMNS):
+        raise PolytraitError(f"{where}: a cell runs over several lines; a quote above is not closed")
     split = _SPLITS.get(row.get("split", "").lower())
     if "split" in row and split is None:
         raise PolytraitError(f"{where}: split is {row['split']!r}, not enroll or probe")
     written = row["path"].replace("\\", "/")
-    person = parse_person(row.get("person", ""), where)
+    person = parse_person(row["person"], where) if "person" in required else ""
     return Sample(
         parse_trait(row["trait"], where), folder / written, written, person, split, row.get("attempt", "")
     )

@@ -85,6 +85,8 @@ def digest(frames: Iterable[Picture]) -> str:
 
 def parse_person(name: str, where: object) -> str:
     """An id stays text. Only its Unicode form is settled, since file systems differ in it."""
+    if not isinstance(name, str) or not name.strip():
+        raise PolytraitError(f"{where}: a person id must be text, not {name!r}")
     if len(name) > MAX_NAME_LENGTH:
         raise PolytraitError(f"{where}: a person id is over the limit of {MAX_NAME_LENGTH} characters")
     if any(unicodedata.category(character) in {"Cc", "Cs"} for character in name.strip()):

@@ -35,27 +35,28 @@ def read_source(source: Source, *, need_people: bool = True) -> Dataset:
     if isinstance(source, Dataset):
         return source
     if isinstance(source, Mapping):
-        samples = [
-            replace(s, person=parse_person(name, "source"))
-            for name in source
-            for s in read_samples(source[name])
-        ]
-        return Dataset("the given samples", in_attempts(samples))
+        given = {
+            parse_person(name, "source"): read_samples(own, f" of {name}") for name, own in source.items()
+        }
+        return _of_people("the given samples", given)
     path = Path(source)
     if not path.exists():
         raise PolytraitError(f"{path}: no such manifest, folder or gallery")
     if path.is_dir():
-        people = read_people(path)
-        empty = [person for person, samples in people.items() if not samples]
-        return Dataset(str(path), in_attempts(s for samples in people.values() for s in samples), empty=empty)
+        return _of_people(str(path), read_people(path))
     if not is_database(path):
         return read_manifest(path, need_people=need_people)
     with reading(path) as gallery:
         stored = (Sample(s.trait, s, f"{path}#{s.id}", s.person) for s in gallery.samples())
-        return Dataset(str(path), in_attempts(stored), gallery.fact("notes"))
+        return Dataset(str(path), _in_attempts(stored), gallery.fact("notes"))
 
 
-def in_attempts(samples: Iterable[Sample]) -> list[Sample]:
+def _of_people(name: str, people: Mapping[str, Sequence[Sample]]) -> Dataset:
+    samples = (replace(sample, person=person) for person, own in people.items() for sample in own)
+    return Dataset(name, _in_attempts(samples), empty=[person for person, own in people.items() if not own])
+
+
+def _in_attempts(samples: Iterable[Sample]) -> list[Sample]:
     """Put a person's n-th sample of every trait in their n-th attempt."""
     seen: Counter[tuple[str, str]] = Counter()
     numbered = []
@@ -65,7 +66,8 @@ def in_attempts(samples: Iterable[Sample]) -> list[Sample]:
     return numbered
 
 
-def read_samples(samples: Samples) -> list[Sample]:
+def read_samples(samples: Samples, whose: str = "") -> list[Sample]:
+    """`whose` ends the labels of arrays, which have no file name."""
     if not isinstance(samples, Mapping):
         return read_person(Path(samples))
     found: list[Sample] = []
@@ -73,7 +75,7 @@ def read_samples(samples: Samples) -> list[Sample]:
         trait = parse_trait(name)
         items = given if isinstance(given, list | tuple) else [given]
         for number, item in enumerate(items, 1):
-            found += _samples_of(trait, item, f"{trait} array {number}")
+            found += _samples_of(trait, item, f"{trait} array {number}{whose}")
     return found
 
 

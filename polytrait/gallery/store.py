@@ -56,7 +56,9 @@ class Reader:
         self._path, self._database = path, database
 
     def fact(self, name: str) -> Any:
-        row = self._database.execute("SELECT json, crc32 FROM facts WHERE name = ?", (name,)).fetchone()
+        row = self._database.execute(
+            "SELECT CAST(json AS BLOB), crc32 FROM facts WHERE name = ?", (name,)
+        ).fetchone()
         if row is None or zlib.crc32(row[0]) != row[1]:
             raise sqlite3.DatabaseError(f"its {name} record is missing or altered")
         return json.loads(row[0])

@@ -93,7 +93,10 @@ def _matcher(trait: str, entry: dict[str, Any]) -> Matcher:
     _table(entry, f"traits.{trait}", {"extractor", "scorer", "options"})
     extractor = _choice(entry.get("extractor"), f"{trait} extractor", EXTRACTORS)
     scorer = _choice(entry.get("scorer"), f"{trait} scorer", SCORERS)
-    return Matcher(extractor, scorer, _table(entry.get("options", {}), f"traits.{trait}.options"))
+    options = _table(entry.get("options", {}), f"traits.{trait}.options")
+    if not all(isinstance(value, str | int | float) for value in options.values()):
+        raise ValueError(f"traits.{trait}.options must be numbers, texts or booleans")
+    return Matcher(extractor, scorer, options)
 
 
 def _tree(groups: Mapping[str, dict[str, Any]], traits: Collection[str]) -> Node:

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -30,25 +31,22 @@ def _is_picture(path: Path) -> bool:
     if path.suffix.lower() in _READABLE | _UNREADABLE:
         return True
     try:
-        Image.open(path, formats=_FORMATS).close()
+        with _opened(path) as file:
+            Image.open(file, formats=_FORMATS)
     except Image.DecompressionBombError:
         return True
-    except (OSError, ValueError):
+    except (OSError, ValueError, SampleError):
         return False
     return True
 
 
 def decode(source: Path | bytes) -> Picture:
     """Read a picture. A `SampleError` gives the cause; the caller knows what to call the source."""
-    if isinstance(source, Path) and not source.is_file():
-        raise SampleError("is a folder, not a picture" if source.is_dir() else "no such file")
     try:
-        with Image.open(
-            io.BytesIO(source) if isinstance(source, bytes) else source, formats=_FORMATS
-        ) as image:
+        with _opened(source) as file, Image.open(file, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise LimitError(f"{image.width}x{image.height} {_TOO_LARGE}")
-            return from_array(_pixels(image, source))
+            return from_array(_pixels(image, file))
     except Image.DecompressionBombError as error:
         raise LimitError(_TOO_LARGE) from error
     except UnidentifiedImageError as error:
@@ -57,7 +55,16 @@ def decode(source: Path | bytes) -> Picture:
         raise SampleError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
-def _pixels(image: Image.Image, source: Path | bytes) -> Array:
+def _opened(source: Path | bytes) -> BinaryIO:
+    """Given a name, Pillow maps the file into memory, and then garbles a grey TIFF that is stored turned."""
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    if not source.is_file():
+        raise SampleError("is a folder, not a picture" if source.is_dir() else "no such file")
+    return source.open("rb")
+
+
+def _pixels(image: Image.Image, file: BinaryIO) -> Array:
     tiles = getattr(image, "tile", ())
     deep_colour = image.mode in {"RGB", "RGBA"} and any(";16" in str(tile.args) for tile in tiles)
     deep_colour &= image.format in {"PNG", "TIFF"}
@@ -68,7 +75,8 @@ def _pixels(image: Image.Image, source: Path | bytes) -> Array:
     pixels = np.array(image if image.mode == mode else image.convert(mode))
     if deep_colour:
         # Pillow keeps the high byte alone, which leaves 4 bits of a 12-bit picture.
-        data = np.frombuffer(source if isinstance(source, bytes) else source.read_bytes(), np.uint8)
+        file.seek(0)
+        data = np.frombuffer(file.read(), np.uint8)
         deep = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
         if deep is None:
             raise ValueError("its 16-bit colour data is damaged")

@@ -13,7 +13,7 @@ import numpy as np
 from polytrait.arrays import Array, Picture
 from polytrait.errors import SampleError
 from polytrait.preprocessing.colour import to_colour, to_grey
-from polytrait.preprocessing.masks import without_specks
+from polytrait.preprocessing.masks import disc, without_specks
 from polytrait.preprocessing.restoration import blur
 
 SIDE = 256
@@ -107,10 +107,22 @@ def hough_circles(maps: EdgeMaps) -> Iris:
     """The pupil and the limbus that the most edge points vote for."""
     found = [Iris(maps.picture, *pair) for edges in maps.candidates for pair in _boundaries(*edges)]
     # A small circle finds support by chance more easily than a large one.
-    iris = max(found, key=lambda iris: iris.pupil.support * iris.limbus.support * iris.limbus.radius**0.5)
-    if min(iris.pupil.support, iris.limbus.support) < _LEAST_SUPPORT:
-        raise SampleError("no iris found")
-    return iris
+    found.sort(key=lambda iris: iris.pupil.support * iris.limbus.support * iris.limbus.radius**0.5)
+    for iris in reversed(found):
+        if min(iris.pupil.support, iris.limbus.support) >= _LEAST_SUPPORT and _has_dark_pupil(iris):
+            return iris
+    raise SampleError("no iris found")
+
+
+def _has_dark_pupil(iris: Iris) -> bool:
+    """Noise, or a ring of reflected lamps, has edges enough for a circle but is no darker inside it."""
+    red = blur(to_colour(iris.picture)[..., 0], 1.0)
+    pupil, limbus = (disc(red.shape, c.x, c.y, c.radius) for c in (iris.pupil, iris.limbus))
+    ring = limbus & ~pupil
+    if not (pupil.any() and ring.any()):
+        return False
+    # Lower quartiles, since glare may cover half of a pupil.
+    return bool(np.quantile(red[pupil], 0.25) < 0.85 * np.quantile(red[ring], 0.25))
 
 
 def _boundaries(pupil_edges: Edges, limbus_edges: Edges) -> Iterator[tuple[Circle, Circle]]:
@@ -154,7 +166,8 @@ def _rough_centres(grey: Picture, gradient: Gradient) -> list[tuple[int, int]]:
         votes = np.bincount((row * width + column)[inside], strength[inside], height * width)
         spread = 1 + radius / 25
         symmetry = np.maximum(symmetry, blur(votes.reshape(height, width), spread) * spread**2 / radius)
-    level = cv2.resize(blur(grey, 2), (width, height))
+    # The darkest pixel nearby, so that what is left of a reflection does not hide the pupil's middle.
+    level = cv2.resize(blur(cv2.erode(grey, np.ones((11, 11), np.uint8)), 2), (width, height))
     symmetry *= np.clip(1 - level / (grey.mean() + 1), 0, 1)
     is_peak = (symmetry == cv2.dilate(symmetry, np.ones((7, 7), np.uint8))) & (symmetry > 0)
     peaks = np.argwhere(is_peak)[np.argsort(-symmetry[is_peak])[:_ROUGH_CENTRES]]
