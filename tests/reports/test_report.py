@@ -1,0 +1,47 @@
+import csv
+import json
+import re
+
+import polytrait
+from polytrait.datasets.synthetic.marking import WARNING
+
+HOSTILE = ["<script>alert(1)</script>", "=1+1", "(unknown)", "$\\x$ 名前", "007", "7"]
+
+
+def read_csv(path):
+    return list(csv.reader(path.read_text("utf-8-sig").splitlines()))
+
+
+def test_the_page_stands_alone_and_the_csv_files_match_the_json(gallery, cohort, tmp_path):
+    polytrait.evaluate(gallery, cohort, tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert page.count('class="matrix"') == 13
+    assert "98.89%" in page
+    assert WARNING[-40:] in page
+    tables = json.loads((tmp_path / "report.json").read_text())["tables"]
+    assert {path.stem for path in tmp_path.glob("*.csv")} == set(tables)
+    assert set(tables) > {"accuracy", "per-person", "times", "weights", "moca-sweep", "confusion-mega"}
+    for name, table in tables.items():
+        expected = [["" if cell is None else str(cell) for cell in row] for row in table["rows"]]
+        assert read_csv(tmp_path / f"{name}.csv") == [table["columns"], *expected]
+    for row in tables["accuracy"]["rows"]:
+        figures = dict(zip(tables["accuracy"]["columns"], row, strict=True))
+        matrix = [cells[1:] for cells in tables[f"confusion-{row[0]}"]["rows"]]
+        assert sum(cells[n] for n, cells in enumerate(matrix)) == figures["right count"]
+        assert sum(map(sum, matrix)) == figures["right total"]
+
+
+def test_names_stay_text(people, tmp_path):
+    polytrait.train(people(HOSTILE), tmp_path / "g")
+    polytrait.evaluate(tmp_path / "g", people(HOSTILE, takes=[9]), tmp_path)
+    assert "<script" not in (tmp_path / "report.html").read_text()
+    header = read_csv(tmp_path / "confusion-mega.csv")[0]
+    assert set(header[1:]) == {*HOSTILE, "'=1+1", "((unknown))"} - {"=1+1"}
+
+
+def test_a_new_report_removes_the_last_ones_tables_and_nothing_else(gallery, cohort, attempt, tmp_path):
+    polytrait.evaluate(gallery, cohort, tmp_path)
+    (tmp_path / "confusion-mine.csv").touch()
+    polytrait.evaluate(gallery, {"synthetic-001": {"vein": attempt / "vein"}}, tmp_path)
+    assert {path.stem[10:] for path in tmp_path.glob("confusion-*")} == {"vein", "super-3", "mega", "mine"}

@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize("notebook", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_notebooks_run_and_draw(notebook, tmp_path):
+    document = nbformat.read(notebook, as_version=4)
+    assert not any(cell.get("outputs") for cell in document.cells), "commit notebooks without outputs"
+    NotebookClient(document, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    assert any(
+        "image/png" in output.get("data", {}) for cell in document.cells for output in cell.get("outputs", [])
+    )
+
+
+def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    assert (tmp_path / "site/polytrait/py.typed").exists()
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    shown = subprocess.check_output(
+        [sys.executable, "-m", "polytrait", "demo"], cwd=tmp_path, env=environment, text=True
+    )
+    assert "synthetic-001-1: synthetic-001" in shown
+    assert "synthetic-005-1: unknown" in shown
+    assert "Synthetic data" in shown
+    assert (tmp_path / "polytrait-demo/report/report.html").exists()
