@@ -1,0 +1,1 @@
+"""The measured figures of docs/results.md. Run with `make bench`."""

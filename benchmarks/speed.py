@@ -1,0 +1,74 @@
+"""Time and memory, through the command line and the API."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+import polytrait
+from polytrait.datasets.sources import read_source
+
+COMMAND = [str(Path(sys.executable).with_name("polytrait"))]
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+
+def measure_speed(manifest: Path, output: Path) -> None:
+    print(f"\nSpeed on {manifest.stem}")
+    gallery = output / f"{manifest.stem}.gallery"
+    _watch("train", manifest, "-o", gallery, "--recipe", "paper")
+    print(f"  gallery: {gallery.stat().st_size / 1e6:.0f} MB")
+    _watch("identify", gallery, "--batch", manifest, "--json")
+    _watch("reproduce", manifest, "-o", output / "timed-report")
+
+    attempts = _complete_attempts(manifest)
+    loaded = polytrait.Gallery(gallery)
+    _repeat("nine traits, gallery loaded", [lambda files=files: loaded.identify(files) for files in attempts])
+    options = [f"--{trait}={path}" for trait, paths in attempts[0].items() for path in paths]
+    _repeat("nine traits, from the shell", [lambda: _run("identify", gallery, *options)] * 7)
+    _repeat("info", [lambda: _run("info", gallery)] * 7)
+    _repeat("--help", [lambda: _run("--help")] * 7)
+
+
+def _complete_attempts(manifest: Path) -> list[dict[str, list[Path]]]:
+    attempts = []
+    for attempt in read_source(manifest).attempts():
+        files = defaultdict(list)
+        for sample in attempt.samples:
+            files[sample.trait].append(sample.origin)
+        attempts.append(files)
+    return [files for files in attempts if files.keys() >= set(polytrait.TRAITS) - {"iris"}]
+
+
+def _run(*arguments: object) -> None:
+    if subprocess.run([*COMMAND, *map(str, arguments)], check=False, **QUIET).returncode not in {0, 1}:
+        sys.exit(f"polytrait {arguments[0]} failed")
+
+
+def _repeat(title: str, calls: list[Callable[[], object]]) -> None:
+    seconds = []
+    for call in calls:
+        started = time.perf_counter()
+        call()
+        seconds.append(time.perf_counter() - started)
+    print(
+        f"  {title}: median {statistics.median(seconds):.2f} s, slowest of {len(calls)} {max(seconds):.2f} s"
+    )
+
+
+def _watch(*arguments: object) -> None:
+    """Run a command once, sampling the resident memory of it and its workers together."""
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen([*COMMAND, *map(str, arguments)], **QUIET)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
+        time.sleep(0.1)
+    if process.returncode:
+        sys.exit(f"polytrait {arguments[0]} failed")
+    print(f"  {arguments[0]}, whole manifest: {time.perf_counter() - started:.1f} s, {peak / 1e9:.2f} GB")
