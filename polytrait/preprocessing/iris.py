@@ -218,6 +218,7 @@ def _hough(
     support = pooled[:, low : high + 1] / (2 * np.pi * visible * np.arange(low, high + 1))
     # Of circles that fit about as well, the one nearest to where it was expected.
     support *= 1 - 0.15 * (offsets**2).sum(axis=1, keepdims=True) / reach**2
-    centre, radius = np.unravel_index(support.argmax(), support.shape)
+    # Of two whole circles the larger: the small one is a ring of reflected lamps inside the pupil.
+    centre, radius = np.unravel_index((support * np.arange(low, high + 1) ** 0.15).argmax(), support.shape)
     x, y = centres[centre].tolist()
-    return Circle(x, y, float(low + radius), float(support.max()))
+    return Circle(x, y, float(low + radius), float(support[centre, radius]))
