@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from polytrait.reports.results import Results
     from polytrait.scores.decisions import Share
 
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
 
 def _console() -> Console:
     # A file or a pipe has no width to fold lines at.
@@ -29,7 +32,7 @@ def _console() -> Console:
 
 
 def _say(text: str = "", style: str | None = None) -> None:
-    _console().print(text, style=style, soft_wrap=True)
+    _console().print(_CONTROL.sub("?", text), style=style, soft_wrap=True)
 
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[str]], *, bold: Iterable[str] = ()) -> None:
@@ -38,7 +41,7 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[str]], *, bold: Itera
         table.add_column(column, overflow="fold")
     strong = set(bold)
     for row in rows:
-        table.add_row(*row, style="bold" if row[0] in strong else None)
+        table.add_row(*(_CONTROL.sub("?", cell) for cell in row), style="bold" if row[0] in strong else None)
     _console().print(table)
 
 
