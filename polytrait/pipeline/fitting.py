@@ -92,7 +92,9 @@ def _threshold(owners: Array, final: _Fitted, folds: Sequence[Fold], rounds: Seq
             known.extend(fitted.outputs[named].max(axis=1))
             unknown.extend(fitted.outputs[fold.strangers].max(axis=1))
     # Failing those, the learned samples stand in. Their outputs are high, which errs toward unknown.
-    return halfway_threshold(np.array(known or final.outputs.max(axis=1)), np.array(unknown))
+    halfway = halfway_threshold(np.array(known or final.outputs.max(axis=1)), np.array(unknown))
+    # Among so few people, a network short of one is unlike the final one and understates strangers' outputs.
+    return max(halfway, 0.5) if len(np.unique(owners)) < FOLDS else halfway
 
 
 def _add_trials(

@@ -32,7 +32,8 @@ def plan_folds(owners: Mapping[str, Array], people: int, seed: int) -> dict[str,
 def _fold(owners: Array, turn: Array, number: int) -> Fold:
     counts = np.bincount(owners)[owners]
     strangers = turn % FOLDS == number
-    due = (positions(owners) + turn + number) % np.minimum(counts, FOLDS) == 0
+    # Everyone gives up the same place, since a place often means a view or a visit.
+    due = (positions(owners) + number) % np.minimum(counts, FOLDS) == 0
     presented = due & (strangers | (counts > 1))
     return Fold(~strangers & ~presented, strangers, presented)
 

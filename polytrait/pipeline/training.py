@@ -33,16 +33,20 @@ class Training:
     unusable: Sequence[str]  # each names the sample and the cause
     left_out: Sequence[str]  # people with no usable sample
     undecided: Sequence[str]  # traits with too few people to set a threshold, which always answer unknown
+    strict: Sequence[str]  # traits with one sample a person, whose thresholds pass little but copies
 
     @classmethod
     def of(cls, dataset: Dataset, enrolment: Sequence[Extracted], model: Model) -> "Training":
         named = {*dataset.empty, *(result.sample.person for result in enrolment)}
+        counts = Counter((trait, result.sample.person) for result in enrolment for trait in result.templates)
+        repeated = {trait for (trait, _), count in counts.items() if count > 1}
         return cls(
             people=model.people,
             samples=sum(bool(result.templates) for result in enrolment),
             unusable=[problem for result in enrolment for problem in _problems(result)],
             left_out=sorted(named - set(model.people)),
             undecided=[trait for trait, fitted in model.classifiers.items() if not fitted.can_decide],
+            strict=[t for t, fitted in model.classifiers.items() if fitted.can_decide and t not in repeated],
         )
 
     @property
@@ -51,6 +55,7 @@ class Training:
             *(f"Not used: {problem}" for problem in self.unusable),
             *(f"Left out for want of a usable sample: {person}" for person in self.left_out),
             *(f"{trait} always answers unknown: its threshold needs two people." for trait in self.undecided),
+            *(f"{trait} will refuse most attempts: enrol two samples a person." for trait in self.strict),
         ]
 
 

@@ -89,8 +89,9 @@ def test_one_person_trains_but_is_never_guessed(people, tmp_path):
 @pytest.mark.parametrize("takes", [1, 2])
 def test_two_people_are_enough(people, tmp_path, takes):
     source = people(["007", "7"], ["vein", "handwriting"], range(takes))
-    polytrait.train(source, tmp_path / "g")
+    assert bool(polytrait.train(source, tmp_path / "g").strict) == (takes == 1)
     gallery = polytrait.Gallery(tmp_path / "g")
+    assert all(classifier.threshold >= 0.5 for classifier in gallery.model.classifiers.values())
     assert [gallery.identify(samples).person for samples in source.values()] == ["007", "7"]
     assert (
         gallery.identify({trait: polytrait.draw(trait, 5) for trait in ("vein", "handwriting")}).person
