@@ -55,6 +55,8 @@ def _on_threads(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Gener
 def _in_processes(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[Result, None, None]:
     from joblib import Parallel, delayed
 
+    # A worker that has loaded torch looks to joblib like a leak. It is replaced and no job is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     # Without max_nbytes=None, joblib passes large arrays, here pictures of people, through files.
     results = Parallel(n_jobs=-1, max_nbytes=None, return_as="generator")(map(delayed(function), jobs))
     try:

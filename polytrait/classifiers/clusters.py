@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -50,11 +51,9 @@ class BasisClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
 
 
-def cluster_means(patterns: Array, labels: Array) -> Array:
-    sizes = np.bincount(labels)
-    sums = np.zeros((len(sizes), patterns.shape[1]))
-    np.add.at(sums, labels, patterns)
-    return np.asarray(sums / sizes[:, None])
+def cluster_means(rows: Array, labels: Array) -> Array:
+    averaging = csr_array((1 / np.bincount(labels)[labels], (labels, np.arange(len(labels)))))
+    return np.asarray(averaging @ rows)
 
 
 def spread(patterns: Array) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from polytrait.arrays import Array
-from polytrait.classifiers.clusters import BasisClusterer, cluster_means, span, spread
+from polytrait.classifiers.clusters import BasisClusterer, cluster_means, spread
 from polytrait.matchers.networks import squared_distances
 
 # Partitions that reach this share of the best separation are on its plateau.
@@ -59,11 +59,11 @@ class MOCA(BasisClusterer):
     def _group(self, patterns: Array) -> Array:
         check_scalar(self.n_thresholds, "n_thresholds", Integral, min_val=2)
         check_scalar(self.min_clusters, "min_clusters", Integral, min_val=1)
-        patterns = span(patterns - patterns.mean(axis=0))[0]
+        patterns = patterns - patterns.mean(axis=0)
         squared = squared_distances(patterns, patterns)
         smallest = squared.min(where=~np.eye(len(squared), dtype=bool), initial=squared.max())
         thresholds = np.linspace(0.99 * np.sqrt(smallest), np.sqrt(squared.max()), self.n_thresholds)
-        self.sweep_ = np.array([(t, *_separation(patterns, _one_pass(squared, t))) for t in thresholds])
+        self.sweep_ = np.array([(t, *_separation(squared, _one_pass(squared, t))) for t in thresholds])
         _, clusters, between, within = self.sweep_.T
         ratios = np.where(clusters >= self.min_clusters, between / np.maximum(within, 1e-12), 0)
         self.plateau_ = thresholds[_plateau(ratios)]
@@ -88,17 +88,18 @@ def _one_pass(squared: Array, threshold: float) -> Array:
     return labels
 
 
-def _separation(patterns: Array, labels: Array) -> tuple[int, float, float]:
-    """The number of clusters, S_b and S_w."""
-    centres, rows = cluster_means(patterns, labels), np.arange(len(labels))
-    squared = squared_distances(patterns, centres)
+def _separation(squared: Array, labels: Array) -> tuple[int, float, float]:
+    """The number of clusters, S_b and S_w, from all squared distances."""
+    # The distance to a centre is the mean distance to the members, less half of their mean to each other.
+    to_members, each = cluster_means(squared, labels), np.arange(len(labels))
+    to_centres = (to_members - cluster_means(to_members[labels, each, None], labels) / 2).clip(0)
     mates = np.bincount(labels)[labels] - 1
-    own = squared[rows, labels] * ((mates + 1) / np.maximum(mates, 1)) ** 2
-    if len(centres) == 1:
+    own = to_centres[labels, each] * ((mates + 1) / np.maximum(mates, 1)) ** 2
+    if len(to_centres) == 1:
         return 1, 0.0, float(own.mean())
-    squared[rows, labels] = np.inf
-    other = squared.min(axis=1)
-    return len(centres), float(other.mean()), float(np.where(mates > 0, own, other).mean())
+    to_centres[labels, each] = np.inf
+    other = to_centres.min(axis=0)
+    return len(to_centres), float(other.mean()), float(np.where(mates > 0, own, other).mean())
 
 
 def _plateau(ratios: Array) -> list[int]:
