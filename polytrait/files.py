@@ -45,8 +45,10 @@ def walk(folder: Path) -> Iterator[Path]:
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """A scratch file, readable by its owner only, that becomes `target` if the block ends well."""
-    if target.is_dir():
-        raise PolytraitError(f"{target}: is a folder; name a file to write")
+    if target.exists() and not target.is_file():
+        raise PolytraitError(f"{target}: is a folder or a device; name a file to write")
+    if target.is_symlink():  # or the link would be replaced, and the old content left behind it
+        target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     handle, name = tempfile.mkstemp(dir=target.parent, prefix=".polytrait-", suffix=".part")
     scratch = Path(name)

@@ -1,10 +1,12 @@
 import csv
+import os
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polytrait.files import entries, replacing, unguard, walk, write_csv
+from polytrait.errors import PolytraitError
+from polytrait.files import entries, replacing, unguard, walk, write_csv, write_text
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -20,6 +22,15 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
         write()
     assert list(tmp_path.iterdir()) == [target]
     assert target.read_text() == "old"
+
+
+def test_a_link_is_written_through_and_a_pipe_is_never_replaced(tmp_path):
+    (tmp_path / "link").symlink_to("file")
+    write_text(tmp_path / "link", "new")
+    assert (tmp_path / "file").read_text() == "new"
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(PolytraitError, match="name a file"):
+        write_text(tmp_path / "pipe", "new")
 
 
 def test_entries_are_in_natural_order_without_litter(tmp_path):

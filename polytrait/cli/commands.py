@@ -1,5 +1,7 @@
 """The commands. Each reaches the API through the package, which loads only what is used."""
 
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -110,7 +112,8 @@ def identify(
             "give exactly one of: a FOLDER, samples such as --face FILE, or --batch MANIFEST"
         )
     if batch:
-        with polytrait.show_progress():
+        # In a terminal the answers are the progress, and a bar would draw over them.
+        with nullcontext() if sys.stdout.isatty() else polytrait.show_progress():
             display.batch(
                 polytrait.Gallery(gallery).identify_batch(batch, traits=traits, top=parse_top(top)), as_json
             )
