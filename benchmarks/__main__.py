@@ -24,9 +24,7 @@ if "POLYTRAIT_DATA" in os.environ:
     print("CEDAR for IAM, back-of-hand veins for wrist veins.")
     draw_sheets(data, output)
 else:
-    print(
-        "POLYTRAIT_DATA is not set, so this is SYNTHETIC data: the times hold, the accuracies mean nothing."
-    )
+    print("POLYTRAIT_DATA is not set, so this is SYNTHETIC data: small pictures, and no real accuracy.")
     cohorts = [polytrait.synthesise(output / "synthetic", people=20, attempts=3)]
 
 for manifest in cohorts:
