@@ -35,9 +35,8 @@ class Network(ClassifierMixin, BaseEstimator, ABC):
         check_scalar(self.alpha, "alpha", Real, min_val=0)
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         patterns, labels = validate_data(self, X, y, dtype=np.float64)
-        if (
-            labels.dtype.kind not in "iuU"
-        ):  # it would warn of many classes with few samples, as galleries have
+        # For plain labels the check only warns of many classes with few samples, which galleries have.
+        if labels.dtype.kind not in "iuU":
             check_classification_targets(labels)
         self.classes_, numbers = np.unique(labels, return_inverse=True)
         self.state_, self.n_iter_ = self._learn(patterns, np.eye(len(self.classes_))[numbers])

@@ -19,7 +19,7 @@ from polytrait.cli.options import (
     parse_top,
 )
 from polytrait.errors import PolytraitError
-from polytrait.pipeline import DEFAULT_RECIPE, DEFAULT_TOP
+from polytrait.pipeline import DEFAULT_RECIPE, DEFAULT_TOP, DEMO_FOLDER
 
 UNKNOWN = 1
 
@@ -50,7 +50,7 @@ def _common(
 @app.command()
 def demo(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to fill.")] = Path(
-        "polytrait-demo"
+        DEMO_FOLDER
     ),
 ) -> None:
     """Draw synthetic people, train on them, identify them and write a report."""

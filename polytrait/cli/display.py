@@ -13,6 +13,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from polytrait.pipeline.answers import NO_SAMPLE, NOT_CHOSEN
+
 if TYPE_CHECKING:
     from polytrait.datasets.samples import Dataset
     from polytrait.pipeline.answers import Answer, GroupAnswer, TraitAnswer
@@ -111,7 +113,7 @@ def batch(results: Iterable[Answer], as_json: bool) -> None:
         ]:
             _say(f"  {', '.join(votes)}")
         for name, trait in result.traits.items():
-            if trait.problem not in {None, "no sample", "not chosen"}:
+            if trait.problem not in {None, NO_SAMPLE, NOT_CHOSEN}:
                 _say(f"  {name}: {trait.problem}", "yellow")
 
 

@@ -93,8 +93,8 @@ def write_manifest(dataset: Dataset, path: Path) -> None:
     def place(sample: Sample) -> str:
         if not isinstance(sample.origin, Path):
             return sample.label
-        full = sample.origin
-        return (full.relative_to(folder) if full.is_relative_to(folder) else full).as_posix()
+        is_inside = sample.origin.is_relative_to(folder)
+        return (sample.origin.relative_to(folder) if is_inside else sample.origin).as_posix()
 
     write_csv(path, [_COLUMNS, *((s.person, s.trait, place(s), s.split, s.attempt) for s in dataset.samples)])
     write_text(_notes_file(path), "".join(f"{note}\n" for note in dataset.notes))

@@ -3,3 +3,4 @@
 # Here, so that the command line can show them without loading the science.
 DEFAULT_RECIPE = "paper"
 DEFAULT_TOP = 5
+DEMO_FOLDER = "polytrait-demo"

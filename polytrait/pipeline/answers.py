@@ -4,6 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
+# A trait's `problem` when nothing went wrong: it was only left out of the attempt.
+NO_SAMPLE, NOT_CHOSEN = "no sample", "not chosen"
+
 
 @dataclass(frozen=True)
 class Candidate:

@@ -7,6 +7,7 @@ from pathlib import Path
 from polytrait.datasets.synthetic.generator import synthesise
 from polytrait.datasets.synthetic.marking import claim_folder
 from polytrait.files import PathLike
+from polytrait.pipeline import DEMO_FOLDER
 from polytrait.pipeline.answers import Answer
 from polytrait.pipeline.evaluation import evaluate
 from polytrait.pipeline.identification import Gallery
@@ -23,7 +24,7 @@ class Demo:
     results: Results
 
 
-def demo(output: PathLike = "polytrait-demo") -> Demo:
+def demo(output: PathLike = DEMO_FOLDER) -> Demo:
     """Draw ten synthetic people into the folder `output`, train on eight, identify, and write a report."""
     folder = claim_folder(output, "gallery", "report")
     manifest, gallery = synthesise(folder), folder / "gallery"

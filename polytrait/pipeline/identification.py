@@ -12,7 +12,7 @@ from polytrait.errors import LimitError, PolytraitError
 from polytrait.files import PathLike
 from polytrait.gallery.store import reading
 from polytrait.pipeline import DEFAULT_TOP
-from polytrait.pipeline.answers import Answer, Candidate, GroupAnswer, TraitAnswer
+from polytrait.pipeline.answers import NO_SAMPLE, NOT_CHOSEN, Answer, Candidate, GroupAnswer, TraitAnswer
 from polytrait.pipeline.extraction import Evidence, gather_evidence
 from polytrait.pipeline.model import Model, load_model
 from polytrait.pipeline.recipe import parse_recipe
@@ -115,7 +115,7 @@ class Gallery:
             return TraitAnswer(problem="not in the gallery")
         problem = "; ".join(evidence.problems(trait)) or None
         if opinion is None:
-            return TraitAnswer(problem=problem or ("no sample" if is_chosen else "not chosen"))
+            return TraitAnswer(problem=problem or (NO_SAMPLE if is_chosen else NOT_CHOSEN))
         return TraitAnswer(
             person=self._name(opinion),
             score=float(opinion.activations.max()),

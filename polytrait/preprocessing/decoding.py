@@ -11,6 +11,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from polytrait.arrays import Array, Picture
 from polytrait.errors import LimitError, SampleError
 from polytrait.files import entries
+from polytrait.preprocessing.colour import to_bytes
 
 MAX_PIXELS = 100_000_000
 
@@ -111,8 +112,7 @@ def _to_eight_bits(values: Array) -> Array:
     # Sensors store 10 to 14 bits in 16 without saying so; the brightest pixel tells.
     is_fraction = values.dtype.kind in "bf" and high < 2
     white = 1 if is_fraction else next(2**bits - 1 for bits in _SENSOR_DEPTHS if high < 2**bits)
-    scaled: Array = np.rint(values.astype(np.float32) * (255 / white))
-    return scaled.clip(0, 255).astype(np.uint8)
+    return to_bytes(values.astype(np.float32) * (255 / white))
 
 
 def _on_backdrop(colour: Array, alpha: Array) -> Array:
@@ -121,8 +121,7 @@ def _on_backdrop(colour: Array, alpha: Array) -> Array:
         return colour
     backdrop = 0 if colour[alpha[..., 0] > 0].min(initial=255) > 200 else 255
     share = alpha / np.float32(255)
-    blended: Array = np.rint(colour * share + backdrop * (1 - share))
-    return blended.astype(np.uint8)
+    return to_bytes(colour * share + backdrop * (1 - share))
 
 
 def encode(picture: Picture) -> bytes:

@@ -38,7 +38,7 @@ class Circle:
     x: float
     y: float
     radius: float
-    support: float = 1.0
+    support: float
 
 
 @dataclass(frozen=True)

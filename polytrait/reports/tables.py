@@ -1,12 +1,12 @@
 """Results as tables. The HTML, the CSV files and the JSON all show these."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from polytrait.reports import paper
-from polytrait.reports.results import Results, Setting
+from polytrait.reports.results import Results
 from polytrait.scores.decisions import Decisions, Share, precision_recall_f
 
 Cell: TypeAlias = str | int | float | Share | None
@@ -74,9 +74,9 @@ def accuracy(results: Results) -> Table:
     return Table("accuracy", ["classifier", "method", "paper states", *_MEASURES, "unusable"], rows)
 
 
-def weights(settings: Mapping[str, Setting]) -> Table:
+def weights(results: Results) -> Table:
     rows: list[list[Cell]] = [
-        [n, s.method, s.people, s.threshold, s.held_out, s.weight] for n, s in settings.items()
+        [n, s.method, s.people, s.threshold, s.held_out, s.weight] for n, s in results.settings.items()
     ]
     return Table("weights", ["classifier", "method", "people", "threshold", "held-out right", "weight"], rows)
 
@@ -156,6 +156,6 @@ def all_classifiers(results: Results) -> Table:
 
 def all_tables(results: Results) -> Iterator[Table]:
     """Those that have rows."""
-    tables = [make(results) for make in (accuracy, voting, all_classifiers, times, per_person, sweeps)]
-    yield from (table for table in (*tables, weights(results.settings)) if table.rows)
+    makers = (accuracy, voting, all_classifiers, times, per_person, sweeps, weights)
+    yield from (table for make in makers if (table := make(results)).rows)
     yield from (confusion(results, name) for name in results.outcomes)
