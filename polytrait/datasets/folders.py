@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from polytrait.datasets.samples import Sample, parse_person
+from polytrait.datasets.samples import Sample
 from polytrait.errors import PolytraitError
 from polytrait.files import entries
 from polytrait.preprocessing.decoding import picture_files
@@ -31,12 +31,3 @@ def read_person(folder: Path) -> list[Sample]:
             f"{folder}: its pictures must be in folders named for their trait, such as face/"
         )
     return [Sample(trait, path, str(path)) for trait, inner in traits for path in sample_paths(inner, trait)]
-
-
-def read_people(folder: Path) -> dict[str, list[Sample]]:
-    """Everyone with a folder, even an empty one."""
-    people: dict[str, list[Sample]] = {}
-    for inner in subfolders(folder):
-        person = parse_person(inner.name, folder)
-        people.setdefault(person, []).extend(read_person(inner))
-    return people

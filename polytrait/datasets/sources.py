@@ -1,7 +1,7 @@
 """Everything that the API accepts as a source of people, or as one attempt's samples."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from polytrait.arrays import Array
-from polytrait.datasets.folders import read_people, read_person, sample_paths
+from polytrait.datasets.folders import read_person, sample_paths, subfolders
 from polytrait.datasets.manifests import read_manifest
 from polytrait.datasets.samples import Dataset, Frame, Sample, parse_person
 from polytrait.errors import PolytraitError
@@ -35,15 +35,12 @@ def read_source(source: Source, *, need_people: bool = True) -> Dataset:
     if isinstance(source, Dataset):
         return source
     if isinstance(source, Mapping):
-        given = {
-            parse_person(name, "source"): read_samples(own, f" of {name}") for name, own in source.items()
-        }
-        return _of_people("the given samples", given)
+        return _of_people("the given samples", source)
     path = Path(source)
     if not path.exists():
         raise PolytraitError(f"{path}: no such manifest, folder or gallery")
     if path.is_dir():
-        return _of_people(str(path), read_people(path))
+        return _of_people(str(path), {inner.name: inner for inner in subfolders(path)})
     if not is_database(path):
         return read_manifest(path, need_people=need_people)
     with reading(path) as gallery:
@@ -51,9 +48,14 @@ def read_source(source: Source, *, need_people: bool = True) -> Dataset:
         return Dataset(str(path), _in_attempts(stored), gallery.fact("notes"))
 
 
-def _of_people(name: str, people: Mapping[str, Sequence[Sample]]) -> Dataset:
-    samples = (replace(sample, person=person) for person, own in people.items() for sample in own)
-    return Dataset(name, _in_attempts(samples), empty=[person for person, own in people.items() if not own])
+def _of_people(name: str, given: Mapping[str, Samples]) -> Dataset:
+    """Two spellings of one id are one person."""
+    people: dict[str, list[Sample]] = defaultdict(list)
+    for spelling, own in given.items():
+        person = parse_person(spelling, name)
+        people[person] += (replace(sample, person=person) for sample in read_samples(own, f" of {person}"))
+    samples = _in_attempts(sample for own in people.values() for sample in own)
+    return Dataset(name, samples, empty=[person for person, own in people.items() if not own])
 
 
 def _in_attempts(samples: Iterable[Sample]) -> list[Sample]:

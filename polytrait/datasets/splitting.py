@@ -62,4 +62,4 @@ def seeded_split(dataset: Dataset, seed: int) -> Dataset:
     if not any(row.split == "probe" and row.person not in strangers for row in rows):
         raise PolytraitError(f"{dataset.name}: too few samples to split; people need two of some trait")
     note = f"The split is random (seed {seed}). It flatters if samples taken together fall on both sides."
-    return Dataset(dataset.name, rows, [*dataset.notes, note])
+    return replace(dataset, samples=rows, notes=[*dataset.notes, note])

@@ -109,6 +109,12 @@ def test_folders(tmp_path):
         read_source(tmp_path)
 
 
+def test_two_spellings_of_an_id_lose_no_sample_and_a_split_forgets_nobody():
+    dataset = read_source({"José": {"face": "a.png"}, "Jose\u0301": {"face": "b.png"}, "c": {}})
+    assert [(s.person, s.label) for s in dataset.samples] == [("José", "a.png"), ("José", "b.png")]
+    assert seeded_split(dataset, 0).empty == ["c"]
+
+
 def test_a_walk_is_the_same_as_a_folder_a_stack_or_a_list(attempt):
     folder = next((attempt / "gait").iterdir())
     files = sorted(folder.iterdir())
