@@ -9,8 +9,5 @@ Array: TypeAlias = NDArray[Any]
 Picture: TypeAlias = NDArray[Any]
 """8 bits a channel: (height, width) grey or (height, width, 3) RGB."""
 
-Template: TypeAlias = NDArray[Any]
-"""(patterns, features). A picture gives one pattern, a walk several."""
-
 State: TypeAlias = dict[str, Array]
 """Everything that a scorer learned."""

@@ -6,13 +6,15 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from typing import Literal, TypeVar
+from functools import cache
+from typing import Any, Literal, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 Workers = Literal["threads", "processes", "caller"]
 
 _WORTH_PROCESSES = 200
+_SETTINGS = ("POLYTRAIT_MODELS", "XDG_CACHE_HOME")
 
 _progress_wanted = ContextVar("progress_wanted", default=False)
 
@@ -48,8 +50,17 @@ def _in_turn(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Generato
 
 def _on_threads(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[Result, None, None]:
     # These are waited for. joblib's threads are not, and one left inside OpenCV aborts Python's exit.
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with _linear_algebra().limit(limits=1), ThreadPoolExecutor(os.cpu_count()) as pool:
         yield from pool.map(function, jobs)
+
+
+@cache
+def _linear_algebra() -> Any:
+    """Its own threads would fight ours for the cores."""
+    import numpy  # noqa: F401  (loaded first, to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _in_processes(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Generator[Result, None, None]:
@@ -58,13 +69,24 @@ def _in_processes(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Gen
     # A worker that has loaded torch looks to joblib like a leak. It is replaced and no job is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     # Without max_nbytes=None, joblib passes large arrays, here pictures of people, through files.
-    results = Parallel(n_jobs=-1, max_nbytes=None, return_as="generator")(map(delayed(function), jobs))
+    calls = (delayed(_with_settings)(_settings(), function, job) for job in jobs)
+    results = Parallel(n_jobs=-1, max_nbytes=None, return_as="generator")(calls)
     try:
         for result in results:  # noqa: UP028 (`yield from` would close it outside the filter below)
             yield result
     finally:
         with warnings.catch_warnings(action="ignore"):  # joblib remarks on jobs that an error cut short
             results.close()
+
+
+def _settings() -> dict[str, str]:
+    return {name: os.environ.get(name, "") for name in _SETTINGS}
+
+
+def _with_settings(settings: dict[str, str], function: Callable[[Job], Result], job: Job) -> Result:
+    """Workers are used again, and would keep the environment of their first job."""
+    os.environ.update(settings)
+    return function(job)
 
 
 @contextmanager

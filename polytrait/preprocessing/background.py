@@ -7,7 +7,7 @@ from polytrait.arrays import Array, Picture
 from polytrait.errors import SampleError
 from polytrait.preprocessing.colour import binarise, to_bytes
 from polytrait.preprocessing.masks import disc, largest_region
-from polytrait.preprocessing.resizing import crop, shrink
+from polytrait.preprocessing.resizing import crop, shrink, thumbnail
 from polytrait.preprocessing.restoration import blur
 
 # In grey levels. Less than this is sensor noise or JPEG ringing, whatever the picture shows.
@@ -16,7 +16,7 @@ _FAINTEST_MARK = 8
 
 def is_blank(picture: Picture) -> bool:
     """Whether every channel is even, once noise is averaged out."""
-    small = np.atleast_3d(shrink(picture, side=128))
+    small = np.atleast_3d(thumbnail(picture, side=min(128, max(picture.shape[:2]))))
     return all(np.ptp(small[..., n]) < _FAINTEST_MARK for n in range(small.shape[2]))
 
 

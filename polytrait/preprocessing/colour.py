@@ -21,6 +21,11 @@ def to_bytes(values: Array) -> Picture:
     return rounded.clip(0, 255).astype(np.uint8)
 
 
+def log_brightness(grey: Picture, *, floor: float = 0.04) -> Array:
+    """Here a line is as deep in a dim picture as in a bright one. `floor`, of the mean, tames the noise."""
+    return np.asarray(np.log(grey + np.float32(1 + floor * cv2.mean(grey)[0])))
+
+
 def binarise(grey: Picture) -> Picture:
     """0 or 255, split at Otsu's threshold."""
     return cv2.threshold(grey, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1]

@@ -23,6 +23,13 @@ def shrink(picture: Picture, *, side: int) -> Picture:
     return rescale(picture, side=side) if max(picture.shape[:2]) > side else picture
 
 
+def thumbnail(picture: Picture, *, side: int) -> Picture:
+    """`rescale` in a fraction of the time, and a little less smooth."""
+    height, width = (max(1, round(n * side / max(picture.shape[:2]))) for n in picture.shape[:2])
+    x, y = picture.shape[1] / width, picture.shape[0] / height
+    return warp(picture, np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2]]), width=width, height=height)
+
+
 def crop(picture: Picture, mask: Array) -> Picture:
     """The smallest box that holds all of a mask that is not empty."""
     left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
@@ -46,3 +53,15 @@ def mode_compress(picture: Picture, *, side: int) -> Picture:
         merit = (planes == plane).sum(axis=0, dtype=np.uint16) * np.float32(256) - np.abs(plane - mean)
         mode, best = np.where(merit > best, plane, mode), np.maximum(merit, best)
     return np.asarray(mode)
+
+
+def warp(picture: Picture, frame: Array, *, width: int, height: int) -> Picture:
+    """Cut out the picture whose pixel (x, y) lies at `frame @ (x, y, 1)`, without aliasing."""
+    step = abs(np.linalg.det(frame[:, :2])) ** 0.5
+    # Whole factors take OpenCV's fast path; what is left over is under two pixels a step.
+    if (factor := min(int(step), *picture.shape[:2])) > 1:
+        rows, columns = (n // factor for n in picture.shape[:2])
+        picture = normalise_size(picture[: rows * factor, : columns * factor], width=columns, height=rows)
+        frame = (frame - [0, 0, (factor - 1) / 2]) / factor
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(picture, frame, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)

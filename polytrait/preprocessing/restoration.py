@@ -4,11 +4,19 @@ import cv2
 import numpy as np
 
 from polytrait.arrays import Array, Picture
-from polytrait.preprocessing.colour import to_bytes
+from polytrait.preprocessing.colour import log_brightness, to_bytes
 
 
 def blur(values: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(np.asarray(values, np.float32), (0, 0), sigma)
+
+
+def line_depth(grey: Picture) -> float:
+    """The contrast of features a few pixels wide, in log brightness; 0 if grain drowns them, as in noise."""
+    level = log_brightness(grey)
+    smooth = blur(level, 1)
+    grain, depth = float((level - smooth).std()), float((smooth - blur(smooth, 3)).std())
+    return depth if grain < 1.7 * depth else 0
 
 
 def denoise(picture: Picture) -> Picture:

@@ -1,5 +1,8 @@
 """Finding the walker in a frame of silhouettes."""
 
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
 import cv2
 import numpy as np
 
@@ -30,3 +33,14 @@ def centre_silhouette(grey: Picture, *, side: int) -> Picture:
     scale = side / len(walker)
     move = np.array([[scale, 0, (side - 1) / 2 - scale * centre], [0, scale, (scale - 1) / 2]])
     return cv2.warpAffine(walker, move, (side, side))
+
+
+def of_each_frame(step: Callable[[Picture], Picture], frames: Sequence[Picture]) -> list[Picture]:
+    """The silhouettes that `step` finds."""
+    silhouettes = []
+    for frame in frames:
+        with suppress(SampleError):  # frames before the walker enters, or after they leave
+            silhouettes.append(step(frame))
+    if not silhouettes:
+        raise SampleError("no silhouette found")
+    return silhouettes
