@@ -4,19 +4,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
-from polytrait.arrays import Picture, Template
+from polytrait.arrays import Picture
 from polytrait.errors import SampleError
+from polytrait.matchers.base import Matcher, Patterns
 from polytrait.preprocessing import iris
 from polytrait.preprocessing.background import remove_backdrop, remove_paper, remove_platen
-from polytrait.preprocessing.chain import Chain, Stage
+from polytrait.preprocessing.chain import Chain, Shared, Stage
 from polytrait.preprocessing.colour import binarise, binarise_locally, flatten, to_bytes, to_colour, to_grey
 from polytrait.preprocessing.occlusion import remove_lids_and_lashes
 from polytrait.preprocessing.resizing import mode_compress, normalise_size, rescale
 from polytrait.preprocessing.restoration import denoise, lucy_richardson_deblur, wiener_deblur
-from polytrait.preprocessing.silhouettes import centre_silhouette
+from polytrait.preprocessing.silhouettes import centre_silhouette, of_each_frame
 
 _rescale = partial(rescale, side=256)
 _compress = partial(mode_compress, side=64)
@@ -54,9 +56,10 @@ class Pixels:
 
     chain: Chain
     version: int = 1
+    makes: ClassVar = Patterns
 
-    def extract(self, frames: Sequence[Picture]) -> Template:
-        return np.stack([self.chain(frame) for frame in frames])
+    def extract(self, frames: Sequence[Picture], shared: Shared | None = None) -> Patterns:
+        return Patterns(np.stack([self.chain(frame) for frame in frames]))
 
     def trace(self, frames: Sequence[Picture]) -> Iterator[Stage]:
         return self.chain.trace(frames[0])
@@ -69,9 +72,10 @@ class TimeSlots:
     chain: Chain
     slots: int = 2
     version: int = 1
+    makes: ClassVar = Patterns
 
-    def extract(self, frames: Sequence[Picture]) -> Template:
-        return np.stack([flatten(slot) for slot in self._slots(frames)])
+    def extract(self, frames: Sequence[Picture], shared: Shared | None = None) -> Patterns:
+        return Patterns(np.stack([flatten(slot) for slot in self._slots(frames)]))
 
     def trace(self, frames: Sequence[Picture]) -> Iterator[Stage]:
         with suppress(SampleError):  # the other frames may still show the walker
@@ -81,11 +85,16 @@ class TimeSlots:
         yield Stage("flatten", flatten(slots[0]))
 
     def _slots(self, frames: Sequence[Picture]) -> list[Picture]:
-        silhouettes = []
-        for frame in frames:
-            with suppress(SampleError):  # frames before the walker enters, or after they leave
-                silhouettes.append(self.chain(frame))
-        if not silhouettes:
-            raise SampleError("no silhouette found")
+        silhouettes = of_each_frame(self.chain, frames)
         slots = np.array_split(np.stack(silhouettes), min(self.slots, len(silhouettes)))
         return [to_bytes(slot.mean(axis=0)) for slot in slots]
+
+
+FACE_PIXELS = Matcher(Pixels(FACE))
+IRIS_PIXELS = Matcher(Pixels(IRIS))
+EYE_PIXELS = Matcher(Pixels(EYE))
+FINGER_PIXELS = Matcher(Pixels(FINGER))
+HANDWRITING_PIXELS = Matcher(Pixels(HANDWRITING))
+PALM_PIXELS = Matcher(Pixels(PALM))
+GAIT_PIXELS = Matcher(TimeSlots(SILHOUETTE))
+VEIN_PIXELS = Matcher(Pixels(VEIN))

@@ -32,15 +32,15 @@ def frames(trait, person=0, take=0):
 def test_the_papers_steps_in_its_order_make_the_template(trait, steps):
     stages = list(PAPER.extractor(trait).trace(frames(trait)))
     assert [stage.name for stage in stages if stage.name in steps] == steps
-    assert np.array_equal(stages[-1].view, PAPER.extractor(trait).extract(frames(trait))[0])
+    assert np.array_equal(stages[-1].view, PAPER.extractor(trait).extract(frames(trait)).rows[0])
 
 
 @pytest.mark.parametrize("trait", polytrait.TRAITS)
 def test_a_doubled_picture_is_nearer_to_itself_than_anyone_else_is(trait):
     extract = PAPER.extractor(trait).extract
-    own = extract(frames(trait))[0]
-    doubled = extract([cv2.resize(frame, None, fx=2, fy=2) for frame in frames(trait)])[0]
-    assert own @ doubled > max(own @ extract(frames(trait, other))[0] for other in range(1, 5))
+    own = extract(frames(trait)).rows[0]
+    doubled = extract([cv2.resize(frame, None, fx=2, fy=2) for frame in frames(trait)]).rows[0]
+    assert own @ doubled > max(own @ extract(frames(trait, other)).rows[0] for other in range(1, 5))
 
 
 @pytest.mark.filterwarnings("error")
@@ -58,9 +58,9 @@ def test_any_picture_gives_a_unit_pattern_or_a_problem(trait, height, width, cha
         template = PAPER.extractor(trait).extract([values.astype(np.uint8)])
     except SampleError:
         return
-    assert np.linalg.norm(template, axis=1) == pytest.approx(1, abs=1e-4)
+    assert np.linalg.norm(template.rows, axis=1) == pytest.approx(1, abs=1e-4)
 
 
 def test_empty_frames_do_not_change_a_walk():
     walk, extract = frames("gait"), PAPER.extractor("gait").extract
-    assert np.array_equal(extract([0 * walk[0], *walk, 0 * walk[0]]), extract(walk))
+    assert np.array_equal(extract([0 * walk[0], *walk, 0 * walk[0]]).rows, extract(walk).rows)

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import roc_curve
+
+from polytrait.scores.rates import equal_error_rate, rank_1_error
+from polytrait.scores.tails import Tail, rare_sum
+
+
+@given(st.integers(1, 9), st.floats(-12, -1))
+def test_a_rare_sum_is_a_gamma_quantile(terms, exponent):
+    assert rare_sum(terms, 10**exponent) == pytest.approx(stats.gamma.isf(10**exponent, terms), rel=1e-6)
+
+
+@pytest.mark.parametrize("law", [stats.expon, stats.norm, stats.gumbel_r, stats.logistic])
+def test_a_fitted_tail_does_not_understate_what_it_never_saw(law):
+    tail = Tail(-9, 0.01).updated(law.rvs(size=5000, random_state=0), pairs=1000)
+    assert tail.surprise(law.isf(1e-6)) < -np.log(1e-6)
+
+
+def test_few_people_cannot_talk_a_prior_down_but_can_raise_it():
+    scores, prior = stats.expon.rvs(size=100, random_state=0), Tail(20, 5)
+    assert prior.updated(scores, pairs=3).scale > 4.5
+    assert prior.updated(20 * scores, pairs=3).scale > 15
+
+
+def test_error_rates():
+    random = np.random.default_rng(0)
+    genuine, impostor = random.normal(2, size=500), random.normal(size=5000)
+    accepted, found, _ = roc_curve([1] * 500 + [0] * 5000, [*genuine, *impostor])
+    assert equal_error_rate(genuine, impostor) == pytest.approx(
+        np.maximum(accepted, 1 - found).min(), abs=0.002
+    )
+    scores = np.array([[2, 1], [1, 1], [-np.inf, -np.inf], [9, 0]])
+    assert rank_1_error(scores, np.array([[1, 0], [1, 0], [0, 1], [0, 0]], bool)) == pytest.approx(2 / 3)
