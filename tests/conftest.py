@@ -10,6 +10,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_face_weights(tmp_path_factory):
+    """So that no test downloads any, or depends on what its user has."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("POLYTRAIT_MODELS", str(tmp_path_factory.mktemp("no-models")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def cohort(tmp_path_factory):
     """The manifest of six synthetic people, of whom the fifth is a stranger. Not to be changed."""
@@ -21,6 +29,18 @@ def gallery(cohort):
     path = cohort.with_name("gallery")
     polytrait.train(cohort, path)
     return path
+
+
+@pytest.fixture(scope="session")
+def paper_gallery(cohort):
+    path = cohort.with_name("paper-gallery")
+    polytrait.train(cohort, path, recipe="paper")
+    return path
+
+
+@pytest.fixture(scope="session", params=["gallery", "paper_gallery"])
+def either_gallery(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 """The command line: parse, call the API, show."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -15,6 +17,7 @@ ERROR = 2
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that scratch files are removed
     _silence_pillow()
+    _start_and_end_quickly()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot spell is no error
     try:
@@ -33,6 +36,14 @@ def _silence_pillow() -> None:
     """It warns of odd metadata, and of sizes under our own limit. Worker processes read the variable."""
     warnings.filterwarnings("ignore", module="PIL")
     os.environ.setdefault("PYTHONWARNINGS", "ignore:::PIL.Image,ignore:::PIL.TiffImagePlugin")
+
+
+def _start_and_end_quickly() -> None:
+    # Loading the libraries makes many objects and little garbage, and at exit none is worth looking for.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    # The cores are shared out among samples, and idle threads of linear algebra would spin on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _fail(message: str) -> None:

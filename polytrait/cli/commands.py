@@ -148,7 +148,7 @@ def reproduce(
     ] = False,
     seed: Seed = 0,
 ) -> None:
-    """Run the paper's experiment on SOURCE and write a report."""
+    """Run the paper's experiment on SOURCE, with the standard recipe beside it, and write a report."""
     with polytrait.show_progress():
         display.results(
             polytrait.reproduce(source, output, all_classifiers=all_classifiers, seed=seed), output
@@ -164,5 +164,5 @@ def inspect(
     ] = Path("steps.png"),
     recipe: RecipeName = DEFAULT_RECIPE,
 ) -> None:
-    """Draw each step of a trait's preprocessing."""
+    """Draw each step from a sample to its template."""
     display.inspection(polytrait.inspect(trait, image, output, recipe=recipe), output)

@@ -85,19 +85,22 @@ def answer(result: Answer, as_json: bool = False) -> None:
             t.closest or "",
             _number(t.score),
             _number(t.threshold),
+            "" if t.quality is None else f"{t.quality:.2f}",
             t.problem or "",
         ]
         for name, t in result.traits.items()
     ]
     rows += [
-        [name, _vote(g.person, g.score), "", _number(g.score), "", ""]
+        [name, _vote(g.person, g.score), "", _number(g.score), "", "", ""]
         for name, g in result.groups.items()
         if g.score is not None
     ]
-    _table(["voter", "answer", "closest", "score", "threshold", "problem"], rows, bold=result.groups)
+    _table(
+        ["voter", "answer", "closest", "score", "threshold", "quality", "problem"], rows, bold=result.groups
+    )
     if result.candidates:
         _say()
-        _table(["candidate", "vote"], ([c.person, _number(c.score)] for c in result.candidates))
+        _table(["candidate", "score"], ([c.person, _number(c.score)] for c in result.candidates))
 
 
 def batch(results: Iterable[Answer], as_json: bool) -> None:
@@ -162,6 +165,17 @@ def results(result: Results, folder: Path) -> None:
     )
     groups = (name for name, setting in result.settings.items() if setting.is_group)
     _table(["classifier", "right", "95% CI", "paper states", "rank-1", "strangers named"], rows, bold=groups)
+    if other := result.beside:
+        _say(f"\nThe {other.recipe} recipe on the same samples:")
+        rows = (
+            [name, other.settings[name].method, _share(d.right), _share(d.rank_1), str(d.strangers_accepted)]
+            for name, d in ((name, outcome.decisions) for name, outcome in other.outcomes.items())
+        )
+        _table(
+            ["classifier", "method", "right", "rank-1", "strangers named"],
+            rows,
+            bold=list(other.outcomes)[-1:],
+        )
     unusable = (
         [f"Problems with samples, listed in the report: {len(result.problems)}"] if result.problems else []
     )

@@ -14,7 +14,7 @@ SourcePath = Annotated[
     Path, typer.Argument(metavar="SOURCE", help="A manifest, a folder of people, or a gallery.")
 ]
 ReportFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The report's folder.")]
-RecipeName = Annotated[str, typer.Option(metavar="NAME|FILE", help="paper, or a TOML file.")]
+RecipeName = Annotated[str, typer.Option(metavar="NAME|FILE", help="standard, paper, or a TOML file.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds every random choice.")]
 
 Command = Callable[..., None]

@@ -116,6 +116,9 @@ class Dataset:
     def enrolment(self) -> list[Sample]:
         return self._part("enroll")
 
+    def enrolled_traits(self) -> set[str]:
+        return {sample.trait for sample in self.enrolment()}
+
     def attempts(self) -> list[Attempt]:
         """The probes, by attempt. One without an attempt stands alone, under its own label."""
         groups: dict[object, list[Sample]] = defaultdict(list)

@@ -11,7 +11,7 @@ NO_SAMPLE, NOT_CHOSEN = "no sample", "not chosen"
 @dataclass(frozen=True)
 class Candidate:
     person: str
-    score: float  # the vote, with ties broken by activation
+    score: float  # the vote, with ties broken by activation; or the sum of normalised scores
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class TraitAnswer:
 
     person: str | None = None
     score: float | None = None
-    quality: float | None = None  # the paper's chains measure none
+    quality: float | None = None  # of the best sample, from 0 to 1; the paper's chains measure none
     problem: str | None = None
     closest: str | None = None  # whose output `score` is, named or not
     probability: float | None = None
@@ -32,7 +32,7 @@ class GroupAnswer:
     """A super-classifier's answer. All is None if none of its voters had a usable sample."""
 
     person: str | None = None
-    score: float | None = None  # the leading person's vote
+    score: float | None = None  # the leading person's vote or sum
     probability: float | None = None
 
 
@@ -40,7 +40,7 @@ class GroupAnswer:
 class Answer:
     attempt: str
     person: str | None  # None for unknown, and `reason` then says why
-    confidence: float | None  # the least of the voters' probabilities
+    confidence: float | None  # the final super-classifier's probability
     reason: str | None
     candidates: Sequence[Candidate]
     traits: Mapping[str, TraitAnswer]

@@ -42,7 +42,7 @@ def settings_of(model: Model) -> dict[str, Setting]:
     for node in fusion:
         if below := [model.classifiers[trait] for trait in node.traits if trait in model.classifiers]:
             settings[node.name] = Setting(
-                method=node.rule or model.recipe.traits[node.name].scorer,
+                method=node.rule or model.recipe.traits[node.name].method,
                 is_group=bool(node.voters),
                 people=len({int(person) for classifier in below for person in classifier.people}),
                 threshold=below[0].threshold if not node.voters and below[0].can_decide else None,

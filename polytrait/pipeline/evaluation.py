@@ -14,7 +14,7 @@ from polytrait.pipeline.extraction import Evidence, gather_evidence
 from polytrait.pipeline.identification import Gallery
 from polytrait.pipeline.judging import Roster, judge
 from polytrait.pipeline.model import Model
-from polytrait.pipeline.parts import PLATEAU, SWEEP
+from polytrait.pipeline.network_scorer import PLATEAU, SWEEP
 from polytrait.pipeline.recipe import Recipe
 from polytrait.reports.results import Results, Sweep
 from polytrait.reports.writing import write_report
@@ -53,7 +53,7 @@ def read_probes(
 ) -> list[Evidence]:
     """`enrolled` has the digests of the enrolled samples."""
     probes = []
-    for evidence in gather_evidence(attempts, recipe, recipe.traits):
+    for evidence in gather_evidence(attempts, recipe, recipe.traits, hashed=True):
         for result in evidence.samples:
             if result.digest in enrolled:
                 raise PolytraitError(f"{dataset.name}: the probe {result.sample.label} is an enrolled sample")

@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from polytrait.arrays import Picture, Template
+from polytrait.arrays import Picture
 from polytrait.datasets.samples import Attempt, Sample, digest
 from polytrait.errors import SampleError
+from polytrait.matchers.base import Template
 from polytrait.pipeline.recipe import Recipe
 from polytrait.preprocessing.background import is_blank
+from polytrait.preprocessing.chain import Shared
 from polytrait.preprocessing.decoding import encode
 from polytrait.traits import fed_by
 from polytrait.work import run_all
@@ -50,8 +52,10 @@ def refuse_blank(frames: Sequence[Picture]) -> None:
         raise SampleError("is blank")
 
 
-def extract(sample: Sample, *, recipe: Recipe, traits: Collection[str], keep: bool = False) -> Extracted:
-    """With `keep`, also make the copy that a gallery stores."""
+def extract(
+    sample: Sample, *, recipe: Recipe, traits: Collection[str], keep: bool = False, hashed: bool = True
+) -> Extracted:
+    """With `keep`, also make the copy that a gallery stores; with `hashed`, the digest."""
     wanted = [trait for trait in fed_by(sample.trait) if trait in traits]
     if not wanted and not keep:
         return Extracted(sample)
@@ -60,11 +64,11 @@ def extract(sample: Sample, *, recipe: Recipe, traits: Collection[str], keep: bo
         frames = sample.read()
     except SampleError as error:
         return Extracted(sample, problems=dict.fromkeys(wanted, _without_frames(error)))
-    result = Extracted(sample, digest(frames))
+    result, shared = Extracted(sample, digest(frames) if hashed else ""), Shared()
     for trait in wanted:
         try:
             refuse_blank(frames)
-            result.templates[trait] = recipe.extractor(trait).extract(frames)
+            result.templates[trait] = recipe.extractor(trait).extract(frames, shared)
         except SampleError as error:
             result.problems[trait] = _without_frames(error)
         result.seconds[trait] = time.perf_counter() - started
@@ -80,10 +84,12 @@ def _without_frames(error: SampleError) -> SampleError:
 
 
 def gather_evidence(
-    attempts: Sequence[Attempt], recipe: Recipe, traits: Collection[str]
+    attempts: Sequence[Attempt], recipe: Recipe, traits: Collection[str], *, hashed: bool = False
 ) -> Iterator[Evidence]:
     samples = [sample for attempt in attempts for sample in attempt.samples]
-    results = run_all(partial(extract, recipe=recipe, traits=traits), samples, "Reading probes")
+    results = run_all(
+        partial(extract, recipe=recipe, traits=traits, hashed=hashed), samples, "Reading probes"
+    )
     for attempt in attempts:
         yield Evidence(attempt, list(itertools.islice(results, len(attempt.samples))))
     results.close()

@@ -2,22 +2,26 @@
 
 import itertools
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from polytrait.arrays import Array, State, Template
+from polytrait.arrays import Array, State
 from polytrait.files import natural_order
-from polytrait.matchers.base import Scorer
+from polytrait.matchers.base import Scorer, Template
 from polytrait.pipeline.extraction import Extracted
 from polytrait.pipeline.folds import FOLDS, Fold, plan_folds, positions
 from polytrait.pipeline.model import Classifier, Model, accuracies
+from polytrait.pipeline.parts import OWN
 from polytrait.pipeline.recipe import Recipe
 from polytrait.scores.decisions import UNKNOWN, Share
-from polytrait.superclassifiers.opinions import Opinion, halfway_threshold, opinion_of
+from polytrait.scores.tails import Tail
+from polytrait.superclassifiers.opinions import Opinion, halfway_threshold
+from polytrait.superclassifiers.summing import sum_threshold
 from polytrait.superclassifiers.tree import Node
-from polytrait.work import run_all
+from polytrait.work import Workers, run_all
 
 # With fewer templates than this, fitting takes less time than starting processes.
 _WORTH_PROCESSES = 1000
@@ -28,18 +32,18 @@ _Trials = dict[tuple[int, int, int], tuple[int, dict[str, Opinion]]]
 
 @dataclass(frozen=True)
 class _Job:
-    scorer: Scorer
+    scorer: Scorer[Any]
     templates: Sequence[Template]
     owners: Array
-    people: int
-    learned: Array
+    fold: Fold | None  # None for the final fit
     seed: int
 
 
 @dataclass(frozen=True)
 class _Fitted:
     state: State
-    outputs: Array  # (all the trait's samples, all people)
+    known: Array  # the people it learned, who are the columns below
+    outputs: Array  # a row for each of the fold's asked samples
     seconds: float
 
 
@@ -48,69 +52,90 @@ def fit_model(recipe: Recipe, enrolment: Sequence[Extracted], seed: int) -> Mode
     number = {person: n for n, person in enumerate(people)}
     samples = {t: own for t in recipe.traits if (own := [s for s in enrolment if t in s.templates])}
     owners = {trait: np.array([number[s.sample.person] for s in own]) for trait, own in samples.items()}
-    folds = plan_folds(owners, len(people), seed)
-    jobs = [
-        _Job(
-            recipe.scorer(trait), [s.templates[trait] for s in own], owners[trait], len(people), learned, seed
-        )
+    folds = plan_folds(owners, len(people), seed, bounded=recipe.fusion.sums)
+    jobs = {
+        trait: [
+            _Job(recipe.scorer(trait), [s.templates[trait] for s in own], owners[trait], fold, seed)
+            for fold in (None, *folds[trait])
+        ]
         for trait, own in samples.items()
-        for learned in (np.ones(len(own), bool), *(fold.learned for fold in folds[trait]))
-    ]
-    is_large = sum(map(len, samples.values())) >= _WORTH_PROCESSES
-    results = run_all(_fit, jobs, "Fitting classifiers", on="processes" if is_large else "caller")
+    }
+    results = run_all(
+        _fit, [*itertools.chain(*jobs.values())], "Fitting classifiers", on=_workers(recipe, samples)
+    )
 
     classifiers = {}
     trials: _Trials = {}
     for trait, own in samples.items():
-        final, *rounds = itertools.islice(results, 1 + FOLDS)
-        threshold = _threshold(owners[trait], final, folds[trait], rounds)
-        seconds = sum(s.seconds[trait] for s in own) + sum(fitted.seconds for fitted in (final, *rounds))
-        classifiers[trait] = Classifier(final.state, np.unique(owners[trait]), threshold, seconds)
-        _add_trials(trials, trait, owners[trait], folds[trait], rounds, threshold)
+        final, *fitted = itertools.islice(results, 1 + FOLDS)
+        rounds = {
+            n: pair for n, pair in enumerate(zip(folds[trait], fitted, strict=True)) if pair[1].outputs.size
+        }
+        seconds = sum(s.seconds[trait] for s in own) + sum(part.seconds for part in (final, *fitted))
+        if recipe.fusion.sums:
+            tail = _tail(recipe.scorer(trait).chance, len(final.known), rounds.values())
+            classifiers[trait] = Classifier(
+                final.state, final.known, sum_threshold(1, len(people)), seconds, tail
+            )
+        else:
+            threshold = _halfway(jobs[trait][0], final, rounds.values())
+            classifiers[trait] = Classifier(final.state, final.known, threshold, seconds)
+        for key, truth, opinion in _trials(classifiers[trait], owners[trait], rounds, len(people)):
+            trials.setdefault(key, (truth, {}))[1][trait] = opinion
     results.close()
     return Model(recipe, people, classifiers, _held_out(recipe.fusion, classifiers, trials))
 
 
+def _workers(recipe: Recipe, samples: Mapping[str, Sized]) -> Workers:
+    """A network sets how many threads the whole process uses, so two cannot train in one."""
+    if all(recipe.traits[trait].scorer == OWN for trait in samples):
+        return "threads"
+    return "processes" if sum(map(len, samples.values())) >= _WORTH_PROCESSES else "caller"
+
+
 def _fit(job: _Job) -> _Fitted:
-    started = time.perf_counter()
-    outputs = np.zeros((len(job.templates), job.people))
-    if not job.learned.any():
-        return _Fitted({}, outputs, 0)
-    known, labels = np.unique(job.owners[job.learned], return_inverse=True)
-    state = job.scorer.fit(list(itertools.compress(job.templates, job.learned)), labels, job.seed)
-    outputs[:, known] = job.scorer.score(state, job.templates)
-    return _Fitted(state if job.learned.all() else {}, outputs, time.perf_counter() - started)
+    started, fold, none = time.perf_counter(), job.fold, np.empty((0, 0))
+    learned = np.ones(len(job.owners), bool) if fold is None else fold.learned
+    known, labels = np.unique(job.owners[learned], return_inverse=True)
+    if not learned.any() or (fold and not fold.asked.any()):
+        return _Fitted({}, known, none, 0)
+    state = job.scorer.fit(list(itertools.compress(job.templates, learned)), labels, job.seed)
+    if fold is None:
+        return _Fitted(state, known, none, time.perf_counter() - started)
+    singles = [[template] for template in itertools.compress(job.templates, fold.asked)]
+    return _Fitted({}, known, job.scorer.score(state, singles), time.perf_counter() - started)
 
 
-def _threshold(owners: Array, final: _Fitted, folds: Sequence[Fold], rounds: Sequence[_Fitted]) -> float:
+def _tail(prior: Tail, people: int, rounds: Collection[tuple[Fold, _Fitted]]) -> Tail:
+    scores = [fitted.outputs[fold.strangers[fold.asked]].ravel() for fold, fitted in rounds]
+    return prior.updated(np.concatenate([[], *scores]), pairs=people * (people - 1) / 2)
+
+
+def _halfway(job: _Job, final: _Fitted, rounds: Collection[tuple[Fold, _Fitted]]) -> float:
     known: list[float] = []
     unknown: list[float] = []
-    for fold, fitted in zip(folds, rounds, strict=True):
-        if fold.learned.any():
-            # The output for a wrong name says nothing of how low a known person's can be.
-            named = fold.presented & (fitted.outputs.argmax(axis=1) == owners)
-            known.extend(fitted.outputs[named].max(axis=1))
-            unknown.extend(fitted.outputs[fold.strangers].max(axis=1))
-    # Failing those, the learned samples stand in. Their outputs are high, which errs toward unknown.
-    halfway = halfway_threshold(np.array(known or final.outputs.max(axis=1)), np.array(unknown))
+    for fold, fitted in rounds:
+        # The output for a wrong name says nothing of how low a known person's can be.
+        named = fold.presented[fold.asked] & (
+            fitted.known[fitted.outputs.argmax(axis=1)] == job.owners[fold.asked]
+        )
+        known.extend(fitted.outputs[named].max(axis=1))
+        unknown.extend(fitted.outputs[fold.strangers[fold.asked]].max(axis=1))
+    if not known:  # The learned samples stand in. Their outputs are high, which errs toward unknown.
+        known.extend(job.scorer.score(final.state, [[template] for template in job.templates]).max(axis=1))
+    halfway = halfway_threshold(np.array(known), np.array(unknown))
     # Among so few people, a network short of one is unlike the final one and understates strangers' outputs.
-    return max(halfway, 0.5) if len(np.unique(owners)) < FOLDS else halfway
+    return max(halfway, 0.5) if len(final.known) < FOLDS else halfway
 
 
-def _add_trials(
-    trials: _Trials,
-    trait: str,
-    owners: Array,
-    folds: Sequence[Fold],
-    rounds: Sequence[_Fitted],
-    threshold: float,
-) -> None:
-    for number, (fold, fitted) in enumerate(zip(folds, rounds, strict=True)):
-        rows = np.flatnonzero(fold.presented & fold.learned.any())
-        for row, position in zip(rows, positions(owners[rows]), strict=True):
+def _trials(
+    classifier: Classifier, owners: Array, rounds: Mapping[int, tuple[Fold, _Fitted]], people: int
+) -> Iterator[tuple[tuple[int, int, int], int, Opinion]]:
+    for number, (fold, fitted) in rounds.items():
+        rows, outputs = np.flatnonzero(fold.presented), fitted.outputs[fold.presented[fold.asked]]
+        for row, position, scores in zip(rows, positions(owners[rows]), outputs, strict=True):
             truth = UNKNOWN if fold.strangers[row] else owners[row]
-            _, opinions = trials.setdefault((number, owners[row], position), (truth, {}))
-            opinions[trait] = opinion_of(fitted.outputs[row].copy(), threshold)
+            yield (number, owners[row], position), truth, classifier.opinion(scores, fitted.known, people)
 
 
 def _held_out(fusion: Node, classifiers: Mapping[str, Classifier], trials: _Trials) -> dict[str, Share]:

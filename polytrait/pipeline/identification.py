@@ -119,6 +119,9 @@ class Gallery:
         return TraitAnswer(
             person=self._name(opinion),
             score=float(opinion.activations.max()),
+            quality=max(
+                (t.quality for t in evidence.templates(trait) if t.quality is not None), default=None
+            ),
             problem=problem,
             closest=self.model.people[int(opinion.activations.argmax())],
             probability=opinion.probability,
@@ -128,11 +131,14 @@ class Gallery:
     def _group_answer(self, opinion: Opinion | None) -> GroupAnswer:
         if opinion is None:
             return GroupAnswer()
-        return GroupAnswer(self._name(opinion), float(opinion.votes.max()), opinion.probability)
+        lead = (opinion.activations if opinion.votes is None else opinion.votes).max()
+        return GroupAnswer(self._name(opinion), float(lead), opinion.probability)
 
     def _why_unknown(self, usable: Iterable[str], traits: Mapping[str, TraitAnswer]) -> str:
         if not any(self.model.classifiers[trait].can_decide for trait in usable):
             return "a trait needs two enrolled people to tell known from unknown"
+        if self.model.recipe.fusion.sums:
+            return "nobody scores higher than a stranger might"
         if any(answer.person is not None for answer in traits.values()):
             return "the traits that named someone were outvoted"
         return "no trait's output is above its threshold"

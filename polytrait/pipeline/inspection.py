@@ -50,7 +50,7 @@ def inspect(
         raise type(error)(f"{sample.label}: {error}") from error
     stages, problem = [], None
     try:
-        for stage in loaded.extractor(trait).trace(frames):
+        for stage in loaded.settled([trait]).extractor(trait).trace(frames):
             stages.append(stage)
     except SampleError as error:
         problem = str(error)

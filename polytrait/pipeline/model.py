@@ -1,15 +1,18 @@
 """A fitted recipe, and how it is kept in a gallery."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from polytrait.arrays import Array, State, Template
+from polytrait.arrays import Array, State
 from polytrait.gallery.store import Reader, Writer
+from polytrait.matchers.base import Template
 from polytrait.pipeline.recipe import Recipe
 from polytrait.scores.decisions import Share
+from polytrait.scores.tails import Tail
 from polytrait.superclassifiers.opinions import Opinion, opinion_of
+from polytrait.superclassifiers.summing import opinion_of_surprise
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,15 @@ class Classifier:
     people: Array  # the number of the person behind each of the scorer's columns
     threshold: float
     seconds: float  # spent on preprocessing and fitting, the held-out rounds included
+    tail: Tail | None = None  # what normalises its scores, if they are summed
+
+    def opinion(self, scores: Array, columns: Array, people: int) -> Opinion:
+        """From the scores of the people numbered `columns`. The others get 0."""
+        activations = np.zeros(people)
+        activations[columns] = scores if self.tail is None else self.tail.surprise(scores)
+        return (
+            opinion_of(activations, self.threshold) if self.tail is None else opinion_of_surprise(activations)
+        )
 
     @property
     def can_decide(self) -> bool:
@@ -38,13 +50,10 @@ class Model:
         return accuracies(self.held_out)
 
     def opinion(self, trait: str, templates: Sequence[Template]) -> Opinion:
-        """Of one attempt's samples of one trait, whose outputs are averaged."""
+        """Of one attempt's samples of one trait."""
         classifier = self.classifiers[trait]
-        activations = np.zeros(len(self.people))
-        activations[classifier.people] = (
-            self.recipe.scorer(trait).score(classifier.state, templates).mean(axis=0)
-        )
-        return opinion_of(activations, classifier.threshold)
+        [scores] = self.recipe.scorer(trait).score(classifier.state, [templates])
+        return classifier.opinion(scores, classifier.people, len(self.people))
 
     def consult(self, traits: Mapping[str, Opinion]) -> dict[str, Opinion]:
         return self.recipe.fusion.consult(traits, self.accuracies)
@@ -54,7 +63,7 @@ def accuracies(held_out: Mapping[str, Share]) -> dict[str, float]:
     return {voter: (share.percent or 0) / 100 for voter, share in held_out.items()}
 
 
-def _versions(recipe: Recipe) -> dict[str, int]:
+def _versions(recipe: Recipe) -> dict[str, int | None]:
     return {trait: recipe.extractor(trait).version for trait in recipe.traits}
 
 
@@ -66,21 +75,21 @@ def save_model(model: Model, gallery: Writer) -> None:
         "model", {"people": model.people, "traits": list(model.classifiers), "held out": held_out}
     )
     for trait, c in model.classifiers.items():
-        gallery.add_fitted(
-            trait, c.state | {"_people": c.people, "_threshold": c.threshold, "_seconds": c.seconds}
-        )
+        settings = {"_people": c.people, "_threshold": c.threshold, "_seconds": c.seconds}
+        gallery.add_fitted(trait, c.state | settings | ({"_tail": astuple(c.tail)} if c.tail else {}))
 
 
 def load_model(gallery: Reader, recipe: Recipe) -> Model | None:
     """None if it was fitted on the templates of other extractors than today's."""
-    if gallery.fact("extractor versions") != _versions(recipe):
+    facts, stored = gallery.fact("model"), gallery.fact("extractor versions")
+    if any(version not in {None, stored[trait]} for trait, version in _versions(recipe).items()):
         return None
-    facts = gallery.fact("model")
     classifiers = {}
     for trait in facts["traits"]:
         state = gallery.fitted(trait)
         people, threshold, seconds = (state.pop(name) for name in ("_people", "_threshold", "_seconds"))
-        classifiers[trait] = Classifier(state, people, float(threshold), float(seconds))
+        tail = Tail(*state.pop("_tail").tolist()) if "_tail" in state else None
+        classifiers[trait] = Classifier(state, people, float(threshold), float(seconds), tail)
     return Model(
         recipe, facts["people"], classifiers, {v: Share(*counts) for v, counts in facts["held out"].items()}
     )

@@ -1,76 +1,69 @@
-"""The extractors and scorers that a recipe can name."""
+"""The extractors and scorers that a recipe can name. Each is loaded when it is first asked for."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
+from polytrait.matchers.base import Matcher, Scorer
+from polytrait.pipeline.network_scorer import NetworkScorer
 
-from polytrait.arrays import Array, State, Template
-from polytrait.errors import PolytraitError
-from polytrait.matchers import pixels
-from polytrait.matchers.base import Extractor, Scorer
-from polytrait.matchers.networks import outputs
+OWN = "own"  # as a scorer: the one that comes with the extractor
+ANY_FACE = "face"  # as an extractor: the first of `_FACE_MODELS` whose weights can be had
 
-SWEEP = "sweep"  # the entries of a state that hold MOCA's sweep, for reports
-PLATEAU = "plateau"
-
-
-@dataclass(frozen=True)
-class NetworkScorer:
-    """One of the paper's five classifiers. A template's score is the mean output over its patterns."""
-
-    clusterer: str
-    options: Mapping[str, Any]
-
-    def fit(self, templates: Sequence[Template], people: Array, seed: int) -> State:
-        import torch  # noqa: F401  (loaded first, or the limit below would miss its threads)
-        from threadpoolctl import threadpool_limits
-
-        from polytrait import classifiers
-
-        layer = getattr(classifiers, self.clusterer)()
-        network = (
-            classifiers.MalsburgBPN() if isinstance(layer, classifiers.Malsburg) else classifiers.RBFN(layer)
-        )
-        seeds = {name: seed for name in network.get_params() if name.endswith("random_state")}
-        try:
-            network.set_params(**{**seeds, **self.options})
-            # Sums split over threads round differently, and the result must not depend on the core count.
-            with threadpool_limits(1):
-                network.fit(np.concatenate(templates), np.repeat(people, list(map(len, templates))))
-        except (ValueError, TypeError, AttributeError) as error:
-            if not self.options:
-                raise
-            raise PolytraitError(f"the recipe's options {dict(self.options)} are refused: {error}") from error
-        state = {name: array.astype(np.float32) for name, array in network.state_.items()}
-        if isinstance(network.clusterer_, classifiers.MOCA):
-            state |= {SWEEP: network.clusterer_.sweep_, PLATEAU: network.clusterer_.plateau_}
-        return state
-
-    def score(self, state: State, templates: Sequence[Template]) -> Array:
-        sizes = np.array([len(template) for template in templates])
-        sums = np.add.reduceat(outputs(state, np.concatenate(templates)), np.cumsum(sizes) - sizes)
-        return np.asarray(sums / sizes[:, None])
-
-
-EXTRACTORS: dict[str, Extractor] = {
-    "face-pixels": pixels.Pixels(pixels.FACE),
-    "iris-pixels": pixels.Pixels(pixels.IRIS),
-    "eye-pixels": pixels.Pixels(pixels.EYE),
-    "finger-pixels": pixels.Pixels(pixels.FINGER),
-    "handwriting-pixels": pixels.Pixels(pixels.HANDWRITING),
-    "palm-pixels": pixels.Pixels(pixels.PALM),
-    "gait-pixels": pixels.TimeSlots(pixels.SILHOUETTE),
-    "vein-pixels": pixels.Pixels(pixels.VEIN),
+_MATCHERS = {
+    "face-sface": "faces.embedding:SFACE",
+    "face-dlib": "faces.embedding:DLIB",
+    "face-weight-free": "faces.weight_free:WEIGHT_FREE",
+    "iris-code": "eyes:IRIS",
+    "eye-code": "eyes:EYE",
+    "minutiae": "pairing:FINGER",
+    "strokes": "handwriting:HANDWRITING",
+    "palm-code": "hands:PALM",
+    "gait-edges": "gait:GAIT",
+    "vein-code": "hands:VEIN",
+    **{
+        f"{name}-pixels": f"pixels:{name.upper()}_PIXELS"
+        for name in ("face", "iris", "eye", "finger", "handwriting", "palm", "gait", "vein")
+    },
 }
+_FACE_MODELS = "face-sface", "face-dlib"
+WEIGHT_FREE = "face-weight-free"
 
-# Each takes the recipe's options.
-SCORERS: dict[str, Callable[[Mapping[str, Any]], Scorer]] = {
+EXTRACTORS = (ANY_FACE, *_MATCHERS)
+
+# The paper's five. Each takes the recipe's options.
+SCORERS: dict[str, Callable[[Mapping[str, Any]], Scorer[Any]]] = {
     "oca-rbfn": partial(NetworkScorer, "OCA"),
     "moca-rbfn": partial(NetworkScorer, "MOCA"),
     "hbc-rbfn": partial(NetworkScorer, "HBC"),
     "som-rbfn": partial(NetworkScorer, "SOM"),
     "malsburg-bpn": partial(NetworkScorer, "Malsburg"),
 }
+
+
+def matcher(extractor: str) -> Matcher:
+    found: Matcher = resolve_name(f"polytrait.matchers.{_MATCHERS[extractor]}")
+    return found
+
+
+def choose_face_model() -> tuple[str, list[str]]:
+    """The extractor that `ANY_FACE` stands for here, and a warning if that is the weight-free one."""
+    from polytrait.matchers.faces import embedding
+    from polytrait.matchers.faces.weights import VARIABLE, MissingWeightsError, at_hand, obtain
+
+    models = {
+        name: model.files
+        for name in _FACE_MODELS
+        if isinstance(model := matcher(name).extractor, embedding.Embedding)
+    }
+    if found := next((name for name, files in models.items() if at_hand(files)), None):
+        return found, []
+    try:
+        obtain(models[_FACE_MODELS[0]])
+    except MissingWeightsError as error:
+        return WEIGHT_FREE, [
+            f"No face weights: {error}. Faces use the weight-free matcher, which suits only portraits that "
+            f"are framed alike. To change that, put a model in {VARIABLE} and train from the gallery."
+        ]
+    return _FACE_MODELS[0], []

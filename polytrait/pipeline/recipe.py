@@ -2,7 +2,7 @@
 
 import tomllib
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,16 @@ from typing import Any
 from polytrait.errors import PolytraitError
 from polytrait.files import PathLike
 from polytrait.matchers.base import Extractor, Scorer
-from polytrait.pipeline.parts import EXTRACTORS, SCORERS
-from polytrait.superclassifiers.tree import Node
-from polytrait.superclassifiers.voting import RULES
+from polytrait.pipeline.parts import (
+    ANY_FACE,
+    EXTRACTORS,
+    OWN,
+    SCORERS,
+    WEIGHT_FREE,
+    choose_face_model,
+    matcher,
+)
+from polytrait.superclassifiers.tree import RULES, SUM, Node
 from polytrait.traits import TRAITS
 
 _BUILT_IN = {path.stem: path for path in Path(__file__).with_name("recipes").glob("*.toml")}
@@ -20,30 +27,47 @@ _MAX_GROUPS = 50
 
 
 @dataclass(frozen=True)
-class Matcher:
+class Parts:
     """One trait's parts, by name."""
 
     extractor: str
     scorer: str
     options: Mapping[str, Any]
 
+    @property
+    def method(self) -> str:
+        """What reports call it."""
+        if self.scorer == OWN:
+            return self.extractor
+        return self.scorer if self.extractor.endswith("-pixels") else f"{self.extractor}, {self.scorer}"
+
 
 @dataclass(frozen=True)
 class Recipe:
     name: str
-    traits: Mapping[str, Matcher]
+    traits: Mapping[str, Parts]
     fusion: Node
+    warnings: Sequence[str] = ()
 
     def extractor(self, trait: str) -> Extractor:
-        return EXTRACTORS[self.traits[trait].extractor]
+        return matcher(self.traits[trait].extractor).extractor
 
-    def scorer(self, trait: str) -> Scorer:
-        return SCORERS[self.traits[trait].scorer](self.traits[trait].options)
+    def scorer(self, trait: str) -> Scorer[Any]:
+        parts = self.traits[trait]
+        own = matcher(parts.extractor).scorer
+        return own if own and parts.scorer == OWN else SCORERS[parts.scorer](parts.options)
+
+    def settled(self, traits: Collection[str]) -> "Recipe":
+        """With a face model chosen, so that a gallery names it. Only if `traits` need one is it fetched."""
+        undecided = {trait for trait, parts in self.traits.items() if parts.extractor == ANY_FACE}
+        model, warnings = choose_face_model() if undecided & set(traits) else (WEIGHT_FREE, [])
+        chosen = {trait: replace(self.traits[trait], extractor=model) for trait in undecided}
+        return replace(self, traits={**self.traits, **chosen}, warnings=warnings)
 
     def with_scorer(self, scorer: str) -> "Recipe":
         """The same, with one scorer for every trait."""
         traits = {
-            t: m if m.scorer == scorer else Matcher(m.extractor, scorer, {}) for t, m in self.traits.items()
+            t: m if m.scorer == scorer else Parts(m.extractor, scorer, {}) for t, m in self.traits.items()
         }
         return replace(self, traits=traits)
 
@@ -89,14 +113,21 @@ def _overlaid(base: Mapping[str, Any], changes: object, what: str) -> dict[str, 
     return {**base, **changed}
 
 
-def _matcher(trait: str, entry: dict[str, Any]) -> Matcher:
+def _matcher(trait: str, entry: dict[str, Any]) -> Parts:
     _table(entry, f"traits.{trait}", {"extractor", "scorer", "options"})
     extractor = _choice(entry.get("extractor"), f"{trait} extractor", EXTRACTORS)
-    scorer = _choice(entry.get("scorer"), f"{trait} scorer", SCORERS)
+    scorer = _choice(entry.get("scorer", OWN), f"{trait} scorer", [OWN, *SCORERS])
     options = _table(entry.get("options", {}), f"traits.{trait}.options")
     if not all(isinstance(value, str | int | float) for value in options.values()):
         raise ValueError(f"traits.{trait}.options must be numbers, texts or booleans")
-    return Matcher(extractor, scorer, options)
+    if scorer == OWN and options:
+        raise ValueError(f"traits.{trait}.options are for the scorers {', '.join(SCORERS)}")
+    named = matcher(WEIGHT_FREE if extractor == ANY_FACE else extractor)
+    if scorer == OWN and named.scorer is None:
+        raise ValueError(f"{extractor} has no scorer of its own; choose from {', '.join(SCORERS)}")
+    if scorer != OWN and not issubclass(named.extractor.makes, SCORERS[scorer](options).takes):
+        raise ValueError(f"{scorer} needs templates of fixed length, which {extractor} does not make")
+    return Parts(extractor, scorer, options)
 
 
 def _tree(groups: Mapping[str, dict[str, Any]], traits: Collection[str]) -> Node:
@@ -118,6 +149,9 @@ def _tree(groups: Mapping[str, dict[str, Any]], traits: Collection[str]) -> Node
     tops = [name for name in groups if name not in uses]
     if len(tops) != 1:
         raise ValueError(f"fusion needs one super-classifier that votes in no other, and has {len(tops)}")
+
+    if len({entry.get("rule") == SUM for entry in groups.values()}) > 1:
+        raise ValueError("fusion cannot mix the sum rule with votes")
 
     def node(name: str) -> Node:
         if name not in groups:

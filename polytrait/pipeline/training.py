@@ -20,8 +20,12 @@ from polytrait.pipeline.recipe import Recipe, load_recipe
 from polytrait.traits import fed_by
 from polytrait.work import run_all
 
-# Fitting needs every distance between a trait's samples at once.
+# The paper's classifiers need every distance between a trait's samples at once.
 MAX_SAMPLES_PER_TRAIT = 10_000
+
+
+class NobodyEnrolledError(PolytraitError):
+    """No sample of a source could be used."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Training:
     left_out: Sequence[str]  # people with no usable sample
     undecided: Sequence[str]  # traits with too few people to set a threshold, which always answer unknown
     strict: Sequence[str]  # traits with one sample a person, whose thresholds pass little but copies
+    notes: Sequence[str]  # such as that no face weights were found
 
     @classmethod
     def of(cls, dataset: Dataset, enrolment: Sequence[Extracted], model: Model) -> "Training":
@@ -46,12 +51,18 @@ class Training:
             unusable=[problem for result in enrolment for problem in _problems(result)],
             left_out=sorted(named - set(model.people)),
             undecided=[trait for trait, fitted in model.classifiers.items() if not fitted.can_decide],
-            strict=[t for t, fitted in model.classifiers.items() if fitted.can_decide and t not in repeated],
+            strict=[
+                t
+                for t, fitted in model.classifiers.items()
+                if fitted.can_decide and fitted.tail is None and t not in repeated
+            ],
+            notes=model.recipe.warnings,
         )
 
     @property
     def warnings(self) -> list[str]:
         return [
+            *self.notes,
             *(f"Not used: {problem}" for problem in self.unusable),
             *(f"Left out for want of a usable sample: {person}" for person in self.left_out),
             *(f"{trait} always answers unknown: its threshold needs two people." for trait in self.undecided),
@@ -79,6 +90,7 @@ def train(
     recipe = recipe if isinstance(recipe, Recipe) else load_recipe(recipe)
     with creating(Path(gallery), overwrite=force) as writer:
         dataset = read_source(source)
+        recipe = recipe.settled(dataset.enrolled_traits())
         enrolment = []
         for result in extract_enrolment(dataset, recipe, keep=True):
             # What a gallery already holds stays, used or not: its owner may have no other copy.
@@ -107,7 +119,7 @@ def extract_enrolment(dataset: Dataset, recipe: Recipe, *, keep: bool = False) -
 def fit_enrolment(dataset: Dataset, recipe: Recipe, enrolment: Sequence[Extracted], seed: int) -> Model:
     if not any(result.templates for result in enrolment):
         first = _problems(enrolment[0])[0]
-        raise PolytraitError(
+        raise NobodyEnrolledError(
             f"{dataset.name}: nobody has a usable sample; the first of {len(enrolment)} is {first}"
         )
     return fit_model(recipe, enrolment, seed)

@@ -54,6 +54,7 @@ class Results:
     problems: Sequence[str]
     majority: Mapping[str, Outcome] = field(default_factory=dict)
     alternatives: Mapping[str, Mapping[str, Outcome]] = field(default_factory=dict)  # first by scorer
+    beside: "Results | None" = None  # another recipe's, on the same samples
 
     @property
     def final(self) -> Decisions:

@@ -154,8 +154,19 @@ def all_classifiers(results: Results) -> Table:
     return Table("all-classifiers", ["trait", "method", "paper's choice", *_MEASURES], rows)
 
 
+def recipes(results: Results) -> Table:
+    both = [results, results.beside] if results.beside else []
+    rows = [
+        [name, one.recipe, one.settings[name].method, *_measures(one.outcomes[name].decisions)]
+        for name in results.outcomes
+        if all(name in one.outcomes for one in both)
+        for one in both
+    ]
+    return Table("recipes", ["classifier", "recipe", "method", *_MEASURES], rows)
+
+
 def all_tables(results: Results) -> Iterator[Table]:
     """Those that have rows."""
-    makers = (accuracy, voting, all_classifiers, times, per_person, sweeps, weights)
+    makers = (accuracy, recipes, voting, all_classifiers, times, per_person, sweeps, weights)
     yield from (table for make in makers if (table := make(results)).rows)
     yield from (confusion(results, name) for name in results.outcomes)

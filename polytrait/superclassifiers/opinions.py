@@ -14,16 +14,19 @@ VOTE_DECIMALS = 4
 
 @dataclass(frozen=True)
 class Opinion:
-    """A trait's or a super-classifier's answer. The arrays have an entry, from 0 to 1, for each person."""
+    """A trait's or a super-classifier's answer. The arrays have an entry for each person."""
 
     person: int
     probability: float
-    votes: Array
+    votes: Array | None  # None where scores are summed
     activations: Array
+    terms: int = 1  # the number of traits in such a sum
 
     @property
     def scores(self) -> Array:
-        """The vote, with ties broken by activation."""
+        """The vote, with ties broken by activation; or the sum."""
+        if self.votes is None:
+            return self.activations
         return np.asarray(self.votes.round(VOTE_DECIMALS) + self.activations * 10.0**-VOTE_DECIMALS)
 
 
@@ -33,9 +36,8 @@ def opinion_of(activations: Array, threshold: float) -> Opinion:
     is_known = activations[best] > threshold
     votes = np.zeros(len(activations))
     votes[best] = is_known
-    return Opinion(
-        best if is_known else UNKNOWN, float(activations[best] / activations.sum()), votes, activations
-    )
+    probability = max(activations[best], 0) / max(activations.clip(0).sum(), 1e-300)
+    return Opinion(best if is_known else UNKNOWN, float(probability), votes, activations)
 
 
 def halfway_threshold(known: Array, unknown: Array) -> float:

@@ -4,7 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from polytrait.superclassifiers.opinions import Opinion
-from polytrait.superclassifiers.voting import RULES, normalised
+from polytrait.superclassifiers.summing import normalised_sum
+from polytrait.superclassifiers.voting import Rule, boosting, majority, normalised
+
+SUM = "sum"
+RULES: dict[str, Rule] = {"boosting": boosting, "majority": majority, SUM: normalised_sum}
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,11 @@ class Node:
         """The super-classifiers, this one last."""
         return [node for node in self if node.voters]
 
+    @property
+    def sums(self) -> bool:
+        """Whether it wants its voters' normalised scores, and not their votes."""
+        return self.rule == SUM
+
     def with_rule(self, rule: str) -> "Node":
         voters = tuple(voter.with_rule(rule) for voter in self.voters)
         return replace(self, rule=rule, voters=voters) if voters else self
@@ -37,7 +46,13 @@ class Node:
     def weights(self, accuracies: Mapping[str, float]) -> dict[str, float]:
         """Each voter's weight when all that have an accuracy are present."""
         names = [voter.name for voter in self.voters if voter.name in accuracies]
-        return dict(zip(names, normalised([accuracies[name] for name in names]).tolist(), strict=True))
+        return dict(
+            zip(
+                names,
+                normalised([1 if self.sums else accuracies[name] for name in names]).tolist(),
+                strict=True,
+            )
+        )
 
     def vote(self, opinions: Mapping[str, Opinion], accuracies: Mapping[str, float]) -> dict[str, Opinion]:
         """This node's opinion under its name. A voter without an opinion abstains; so does a node of such."""

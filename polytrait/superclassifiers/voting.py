@@ -34,7 +34,7 @@ def majority(opinions: Sequence[Opinion], accuracies: Sequence[float]) -> Opinio
 
 def _count(opinions: Sequence[Opinion], weights: Array, *, to_beat: float) -> Opinion:
     # The slot past the last person takes the votes for UNKNOWN.
-    tally = np.zeros(len(opinions[0].votes) + 1)
+    tally = np.zeros(len(opinions[0].activations) + 1)
     np.add.at(tally, [opinion.person for opinion in opinions], weights)
     activations = weights @ np.stack([opinion.activations for opinion in opinions])
     # The paper's "safest" probability: the least of all voters', the outvoted ones too.
@@ -42,8 +42,5 @@ def _count(opinions: Sequence[Opinion], weights: Array, *, to_beat: float) -> Op
     undecided = Opinion(UNKNOWN, probability, tally[:-1], activations)
     best = int(undecided.scores.argmax())
     if round(tally[best], VOTE_DECIMALS) > round(to_beat, VOTE_DECIMALS):
-        return Opinion(best, probability, undecided.votes, activations)
+        return Opinion(best, probability, tally[:-1], activations)
     return undecided
-
-
-RULES: dict[str, Rule] = {"boosting": boosting, "majority": majority}

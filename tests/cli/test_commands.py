@@ -38,13 +38,11 @@ def test_every_public_name_resolves():
     assert all(getattr(polytrait, name) for name in polytrait.__all__)
 
 
-def test_identify_shows_every_voter_and_exits_by_the_answer(gallery, attempt):
-    known = run("identify", gallery, attempt)
+def test_identify_shows_every_voter_and_exits_by_the_answer(either_gallery, attempt):
+    known = run("identify", either_gallery, attempt)
     assert known.returncode == 0
-    assert all(
-        re.search(rf"^{name} +\S", known.stdout, re.M) for name in (*polytrait.TRAITS, "super-2", "mega")
-    )
-    stranger = run("identify", gallery, attempt.with_name("synthetic-005-1"))
+    assert all(re.search(rf"^{name} +\S", known.stdout, re.M) for name in (*polytrait.TRAITS, "mega"))
+    stranger = run("identify", either_gallery, attempt.with_name("synthetic-005-1"))
     assert stranger.returncode == 1
     assert "unknown (" in stranger.stdout
 

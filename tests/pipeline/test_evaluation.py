@@ -14,16 +14,17 @@ def counts(results):
     return {name: (o.decisions.right, o.decisions.rank_1) for name, o in results.outcomes.items()}
 
 
-def test_reproduce_evaluate_and_identify_agree(gallery, cohort, tmp_path):
-    evaluated = polytrait.evaluate(gallery, cohort, tmp_path / "e")
+def test_reproduce_evaluate_and_identify_agree(paper_gallery, gallery, cohort, tmp_path):
+    evaluated = polytrait.evaluate(paper_gallery, cohort, tmp_path / "e")
     reproduced = polytrait.reproduce(cohort, tmp_path / "r")
     assert len(evaluated.outcomes) == 13
     assert counts(evaluated) == counts(reproduced)
-    answers = list(polytrait.Gallery(gallery).identify_batch(cohort))
+    answers = list(polytrait.Gallery(paper_gallery).identify_batch(cohort))
     truth = [a.attempt[:-2] if a.attempt[:-2] in evaluated.people else None for a in answers]
     for trait in polytrait.TRAITS:
         right = sum(a.traits[trait].person == person for a, person in zip(answers, truth, strict=True))
         assert evaluated.outcomes[trait].decisions.right == Share(right, 6)
+    assert counts(reproduced.beside) == counts(polytrait.evaluate(gallery, cohort, tmp_path / "s"))
     assert reproduced.majority["mega"].decisions.right.total == 6
 
 

@@ -7,8 +7,8 @@ from polytrait.errors import PolytraitError
 
 
 @pytest.fixture(scope="module")
-def loaded(gallery):
-    return polytrait.Gallery(gallery)
+def loaded(either_gallery):
+    return polytrait.Gallery(either_gallery)
 
 
 def test_the_enrolled_are_named_and_the_stranger_is_not(loaded, cohort):
@@ -19,7 +19,11 @@ def test_the_enrolled_are_named_and_the_stranger_is_not(loaded, cohort):
         assert scores == sorted(set(scores), reverse=True)
         assert len(scores) == 5
         assert (answer.reason is None) == (answer.person is not None)
-        assert answer.confidence == min(trait.probability for trait in answer.traits.values())
+
+
+def test_the_papers_probability_is_the_least_of_its_voters(paper_gallery, attempt):
+    answer = polytrait.identify(paper_gallery, attempt)
+    assert answer.confidence == min(trait.probability for trait in answer.traits.values())
 
 
 def test_a_folder_a_batch_and_arrays_agree(loaded, cohort, attempt):
@@ -44,7 +48,7 @@ def test_what_an_eye_picture_feeds(loaded, attempt, label, fed):
 
 def test_bad_samples_become_problems_and_the_rest_decide(loaded, attempt, tmp_path):
     (tmp_path / "bad.png").write_text("text")
-    good = {trait: attempt / trait for trait in ("handwriting", "gait")}
+    good = {trait: attempt / trait for trait in ("handwriting", "gait", "eye")}
     answer = loaded.identify(good | {"face": tmp_path / "bad.png", "palm": np.zeros((9, 9))})
     assert (answer.person, answer.candidates) == ("synthetic-001", loaded.identify(good).candidates)
     assert "bad.png: not a JPEG" in answer.traits["face"].problem
@@ -58,9 +62,9 @@ def test_noise_in_every_trait_is_unknown(loaded):
 
 
 def test_a_bad_attempt_does_not_stop_a_batch(loaded, attempt, tmp_path):
-    walk = next((attempt / "gait").iterdir())
+    vein = next((attempt / "vein").iterdir())
     (tmp_path / "m.csv").write_text(
-        f"trait,path\nface,absent.png\nface,.\nface,{'x' * 300}\nface,a\0b\ngait,{walk}\n"
+        f"trait,path\nface,absent.png\nface,.\nface,{'x' * 300}\nface,a\0b\nvein,{vein}\n"
     )
     answers = list(loaded.identify_batch(tmp_path / "m.csv"))
     assert [a.reason for a in answers] == [*["no usable sample"] * 4, None]

@@ -5,6 +5,7 @@ from polytrait.errors import PolytraitError
 from polytrait.pipeline.recipe import load_recipe, parse_recipe
 
 BASE = 'base = "paper"\n'
+STANDARD = 'base = "standard"\n'
 
 
 def test_the_paper_recipe_is_the_papers_table():
@@ -45,7 +46,11 @@ def test_a_file_swaps_parts_and_the_gallery_remembers(tmp_path, people):
         (BASE + "traits = 1", "must be a table"),
         (BASE + "[traits.ear]", "unknown trait 'ear'"),
         (BASE + '[traits.face]\nscorer = "svm"', "unknown face scorer"),
-        (BASE + '[fusion.mega]\nrule = "sum"', "unknown mega rule"),
+        (BASE + '[fusion.mega]\nrule = "product"', "unknown mega rule"),
+        (BASE + '[fusion.mega]\nrule = "sum"', "cannot mix"),
+        (BASE + '[traits.face]\nscorer = "own"', "no scorer of its own"),
+        (STANDARD + '[traits.left-finger]\nscorer = "som-rbfn"', "needs templates of fixed length"),
+        (STANDARD + "[traits.vein]\noptions = { depth = 2 }", "options are for"),
         (BASE + '[fusion.super-1]\nvoters = ["face", "vein"]', "vein votes twice"),
         (BASE + '[fusion.super-1]\nvoters = ["mega"]', "needs one super-classifier"),
         (BASE + '[fusion."../x"]\nvoters = ["mega"]', "needs a name"),
@@ -59,3 +64,14 @@ def test_bad_recipes(tmp_path, people, text, message):
     with pytest.raises(PolytraitError, match=message):
         polytrait.train(people("ab"), tmp_path / "g", recipe=tmp_path / "r.toml")
     assert not (tmp_path / "g").exists()
+
+
+@pytest.mark.parametrize("base", ["standard", "paper"])
+def test_a_network_learns_any_fixed_length_template(tmp_path, people, base):
+    extractors = {"eye": "iris-code", "handwriting": "strokes", "gait": "gait-edges"}
+    tables = (f'[traits.{t}]\nextractor = "{e}"\nscorer = "oca-rbfn"\n' for t, e in extractors.items())
+    (tmp_path / "r.toml").write_text(f'base = "{base}"\n' + "".join(tables))
+    polytrait.train(people("abc", extractors), tmp_path / "g", recipe=tmp_path / "r.toml")
+    answer = polytrait.identify(tmp_path / "g", people("ab", extractors, takes=[7])["b"])
+    assert [answer.traits[trait].closest for trait in extractors] == ["b"] * 3
+    assert polytrait.info(tmp_path / "g").settings["gait"].method == "gait-edges, oca-rbfn"

@@ -12,8 +12,8 @@ def read_csv(path):
     return list(csv.reader(path.read_text("utf-8-sig").splitlines()))
 
 
-def test_the_page_stands_alone_and_the_csv_files_match_the_json(gallery, cohort, tmp_path):
-    polytrait.evaluate(gallery, cohort, tmp_path)
+def test_the_page_stands_alone_and_the_csv_files_match_the_json(paper_gallery, cohort, tmp_path):
+    polytrait.evaluate(paper_gallery, cohort, tmp_path)
     page = (tmp_path / "report.html").read_text()
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
     assert page.count('class="matrix"') == 13
@@ -40,8 +40,8 @@ def test_names_stay_text(people, tmp_path):
     assert set(header[1:]) == {*HOSTILE, "'=1+1", "((unknown))"} - {"=1+1"}
 
 
-def test_a_new_report_removes_the_last_ones_tables_and_nothing_else(gallery, cohort, attempt, tmp_path):
-    polytrait.evaluate(gallery, cohort, tmp_path)
+def test_a_new_report_removes_the_last_ones_tables_and_nothing_else(paper_gallery, cohort, attempt, tmp_path):
+    polytrait.evaluate(paper_gallery, cohort, tmp_path)
     (tmp_path / "confusion-mine.csv").touch()
-    polytrait.evaluate(gallery, {"synthetic-001": {"vein": attempt / "vein"}}, tmp_path)
+    polytrait.evaluate(paper_gallery, {"synthetic-001": {"vein": attempt / "vein"}}, tmp_path)
     assert {path.stem[10:] for path in tmp_path.glob("confusion-*")} == {"vein", "super-3", "mega", "mine"}
