@@ -19,7 +19,7 @@ def draw_sheets(data: Path, output: Path) -> None:
         chosen = random.Random(2018).sample(samples, min(PICTURES, len(samples)))
         sheet = Image.new("RGB", (COLUMNS * CELL[0], -(-len(chosen) // COLUMNS) * CELL[1]))
         for number, sample in enumerate(chosen):
-            inspection = polytrait.inspect("iris", sample.origin)
+            inspection = polytrait.inspect("iris", sample.origin, recipe="paper")
             views = {stage.name: stage.view for stage in inspection.stages}
             corner = number % COLUMNS * CELL[0], number // COLUMNS * CELL[1]
             sheet.paste(Image.fromarray(views.get("hough circles", views["mode compress"])), corner)

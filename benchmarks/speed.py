@@ -26,7 +26,7 @@ def measure_speed(manifest: Path, output: Path) -> None:
     _watch("identify", gallery, "--batch", manifest, "--json")
     _watch("reproduce", manifest, "-o", output / "timed-report")
 
-    attempts = _complete_attempts(manifest)
+    attempts = complete_attempts(manifest)
     loaded = polytrait.Gallery(gallery)
     _repeat("nine traits, gallery loaded", [lambda files=files: loaded.identify(files) for files in attempts])
     options = [f"--{trait}={path}" for trait, paths in attempts[0].items() for path in paths]
@@ -35,7 +35,7 @@ def measure_speed(manifest: Path, output: Path) -> None:
     _repeat("--help", [lambda: _run("--help")] * 7)
 
 
-def _complete_attempts(manifest: Path) -> list[dict[str, list[Path]]]:
+def complete_attempts(manifest: Path) -> list[dict[str, list[Path]]]:
     attempts = []
     for attempt in read_source(manifest).attempts():
         files = defaultdict(list)
