@@ -21,7 +21,7 @@ test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(PARTS)
 
 # torch: a CPU build that pip already knows of, else PyTorch's own, else whichever pip resolves.
 $(INSTALLED): pyproject.toml

@@ -1,19 +1,26 @@
-"""Print each figure beside its target. Reports and contact sheets go to a temporary folder."""
+"""Print each figure beside its target. Name parts to run only those. Reports go to a temporary folder."""
 
 import os
 import platform
+import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import polytrait
 from benchmarks.accuracy import measure_accuracy
+from benchmarks.decisions import Study, measure_cohort, measure_promise
 from benchmarks.iris_sheets import draw_sheets
+from benchmarks.living import measure_enrolment, measure_kills
+from benchmarks.matchers import measure_matchers, measure_robustness
+from benchmarks.peers import measure_against_peers
 from benchmarks.speed import measure_speed
 
 # Outside the checkout: what is made from the research data may not be passed on.
 output = Path(tempfile.mkdtemp(prefix="polytrait-bench-"))
 print(f"Polytrait {polytrait.__version__}, Python {platform.python_version()}, {os.cpu_count()} cores")
 print(f"Output: {output}")
+study, real = cache(Study.of), {}
 
 if "POLYTRAIT_DATA" in os.environ:
     data = Path(os.environ["POLYTRAIT_DATA"])
@@ -22,13 +29,26 @@ if "POLYTRAIT_DATA" in os.environ:
         "Stand-ins: Essex for FEI, infrared for colour UTIRIS, other people's right thumbs for left fingers,"
     )
     print("CEDAR for IAM, back-of-hand veins for wrist veins.")
-    draw_sheets(data, output)
+    real = {
+        "matchers": lambda: measure_matchers(data, output),
+        "robustness": lambda: measure_robustness(data, output),
+        "peers": lambda: measure_against_peers(data, output),
+        "promise": lambda: measure_promise(data),
+        "sheets": lambda: draw_sheets(data, output),
+    }
 else:
     print("POLYTRAIT_DATA is not set, so this is SYNTHETIC data: small pictures, and no real accuracy.")
     cohorts = [polytrait.synthesise(output / "synthetic", people=20, attempts=3)]
 
-for manifest in cohorts:
-    measure_speed(manifest, output)
-    measure_accuracy(manifest, output)
-print("\nTargets on cohort-20: rank-1 of at least 90%; train under 120 s and 2 GB; a loaded identification")
-print("under 0.5 s; --help under 0.3 s. Right decisions stand beside the paper's 98.89%.")
+parts = {
+    "speed": lambda: [measure_speed(manifest, output) for manifest in cohorts],
+    **real,
+    "decisions": lambda: [measure_cohort(study(manifest), manifest.stem) for manifest in cohorts],
+    "enrolment": lambda: measure_enrolment(study(cohorts[-1]), output),
+    "kills": lambda: measure_kills(output),
+    "reproduction": lambda: [measure_accuracy(manifest, output) for manifest in cohorts],
+}
+if unknown := set(sys.argv[1:]) - parts.keys():
+    sys.exit(f"unknown part {unknown.pop()}; choose from {', '.join(parts)}")
+for name in sys.argv[1:] or parts:
+    parts[name]()

@@ -1,5 +1,6 @@
 """The paper's experiment on one cohort."""
 
+import time
 from pathlib import Path
 
 import polytrait
@@ -8,8 +9,9 @@ from polytrait.cli import display
 
 def measure_accuracy(manifest: Path, output: Path) -> None:
     folder = output / manifest.stem
+    started = time.perf_counter()
     results = polytrait.reproduce(manifest, folder)
-    print(f"\nAccuracy on {manifest.stem}")
+    print(f"\nBoth recipes on {manifest.stem}, in {time.perf_counter() - started:.0f} s")
     display.results(results, folder)
     for rule, final in (("boosting", results.final), ("majority", results.majority["mega"].decisions)):
         print(

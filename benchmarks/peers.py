@@ -46,6 +46,8 @@ def measure_against_peers(data: Path, output: Path) -> None:
 
 
 def _whole_identification(manifest: Path, path: Path) -> None:
+    if not path.exists():
+        polytrait.train(manifest, path)
     gallery, attempts = polytrait.Gallery(path), complete_attempts(manifest)
     gallery.identify(attempts[0])
     started = time.perf_counter()
@@ -73,13 +75,14 @@ def _spread(samples: list[Sample], count: int) -> list[Sample]:
 def _our_times(
     gallery: polytrait.Gallery, trait: str, probes: list[Sample], enrolled: int
 ) -> tuple[float, float]:
-    read = partial(extract, recipe=gallery.model.recipe, traits=[trait], hashed=False)
-    gallery.model.opinion(trait, [next(r.templates[trait] for r in map(read, probes) if r.templates)])
+    model = gallery.model
+    read = partial(extract, recipe=model.recipe, traits=[trait], hashed=False)
+    model.score(trait, {0: next(r.templates[trait] for r in map(read, probes) if r.templates)})
     started = time.perf_counter()
     templates = [result.templates[trait] for result in map(read, probes) if result.templates]
     extracted = time.perf_counter()
     for template in templates:
-        gallery.model.opinion(trait, [template])
+        model.score(trait, {0: template})
     return (extracted - started) / len(probes), (time.perf_counter() - extracted) / len(templates) / enrolled
 
 

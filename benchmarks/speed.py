@@ -19,20 +19,24 @@ QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 def measure_speed(manifest: Path, output: Path) -> None:
-    print(f"\nSpeed on {manifest.stem}")
-    gallery = output / f"{manifest.stem}.gallery"
-    _watch("train", manifest, "-o", gallery, "--recipe", "paper")
+    for recipe in ("standard", "paper"):
+        print(f"\nSpeed on {manifest.stem}, {recipe} recipe")
+        _measure_recipe(manifest, output / f"{manifest.stem}.{recipe}.gallery", recipe)
+    _repeat("--help", [lambda: _run("--help")] * 7)
+
+
+def _measure_recipe(manifest: Path, gallery: Path, recipe: str) -> None:
+    _watch("train", manifest, "-o", gallery, "--recipe", recipe, "--force")
     print(f"  gallery: {gallery.stat().st_size / 1e6:.0f} MB")
     _watch("identify", gallery, "--batch", manifest, "--json")
-    _watch("reproduce", manifest, "-o", output / "timed-report")
 
     attempts = complete_attempts(manifest)
     loaded = polytrait.Gallery(gallery)
+    loaded.identify(attempts[0])
     _repeat("nine traits, gallery loaded", [lambda files=files: loaded.identify(files) for files in attempts])
     options = [f"--{trait}={path}" for trait, paths in attempts[0].items() for path in paths]
     _repeat("nine traits, from the shell", [lambda: _run("identify", gallery, *options)] * 7)
     _repeat("info", [lambda: _run("info", gallery)] * 7)
-    _repeat("--help", [lambda: _run("--help")] * 7)
 
 
 def complete_attempts(manifest: Path) -> list[dict[str, list[Path]]]:

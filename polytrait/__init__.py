@@ -9,13 +9,17 @@ if TYPE_CHECKING:
     from polytrait.datasets.cohort import cohort as cohort
     from polytrait.datasets.synthetic.generator import draw as draw
     from polytrait.datasets.synthetic.generator import synthesise as synthesise
+    from polytrait.errors import EnrolmentError as EnrolmentError
     from polytrait.errors import PolytraitError as PolytraitError
     from polytrait.pipeline.answers import Answer as Answer
     from polytrait.pipeline.demonstration import demo as demo
     from polytrait.pipeline.description import info as info
+    from polytrait.pipeline.enrolment import enroll as enroll
+    from polytrait.pipeline.enrolment import remove as remove
     from polytrait.pipeline.evaluation import evaluate as evaluate
     from polytrait.pipeline.identification import Gallery as Gallery
     from polytrait.pipeline.identification import identify as identify
+    from polytrait.pipeline.identification import verify as verify
     from polytrait.pipeline.inspection import inspect as inspect
     from polytrait.pipeline.reproduction import reproduce as reproduce
     from polytrait.pipeline.training import train as train
@@ -29,12 +33,16 @@ else:
         "draw": "datasets.synthetic.generator",
         "synthesise": "datasets.synthetic.generator",
         "PolytraitError": "errors",
+        "EnrolmentError": "errors",
         "Answer": "pipeline.answers",
         "demo": "pipeline.demonstration",
         "info": "pipeline.description",
         "evaluate": "pipeline.evaluation",
         "Gallery": "pipeline.identification",
         "identify": "pipeline.identification",
+        "verify": "pipeline.identification",
+        "enroll": "pipeline.enrolment",
+        "remove": "pipeline.enrolment",
         "inspect": "pipeline.inspection",
         "reproduce": "pipeline.reproduction",
         "train": "pipeline.training",

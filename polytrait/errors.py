@@ -13,5 +13,9 @@ class LimitError(SampleError):
     """A sample is past a stated limit."""
 
 
+class EnrolmentError(PolytraitError):
+    """Samples were refused, and the gallery is as it was."""
+
+
 class GalleryError(PolytraitError):
     """A gallery cannot be read or written."""

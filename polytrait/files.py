@@ -4,8 +4,9 @@ import csv
 import os
 import re
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -43,22 +44,50 @@ def walk(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """A scratch file, readable by its owner only, that becomes `target` if the block ends well."""
+def scratch_for(target: Path) -> Iterator[Path]:
+    """An empty file beside `target`, readable by its owner only, and gone when the block ends."""
     if target.exists() and not target.is_file():
         raise PolytraitError(f"{target}: is a folder or a device; name a file to write")
-    if target.is_symlink():  # or the link would be replaced, and the old content left behind it
-        target = target.resolve()
+    target = target.resolve()  # or a link would be replaced, and the old content left behind it
     target.parent.mkdir(parents=True, exist_ok=True)
-    handle, name = tempfile.mkstemp(dir=target.parent, prefix=".polytrait-", suffix=".part")
-    scratch = Path(name)
+    handle, name = tempfile.mkstemp(dir=target.parent, prefix=_scratch_prefix(target), suffix=".part")
+    os.close(handle)
     try:
-        with os.fdopen(handle, "wb") as file:
-            yield scratch
-            os.fsync(file)
-        scratch.replace(target)
+        yield Path(name)
     finally:
-        scratch.unlink(missing_ok=True)
+        Path(name).unlink(missing_ok=True)
+
+
+def _scratch_prefix(target: Path) -> str:
+    return f".polytrait-{zlib.crc32(os.fsencode(target.name)):08x}-"
+
+
+def remove_scratch(target: Path) -> None:
+    """What killed processes left on their way to writing `target`."""
+    target = target.resolve()
+    for path in target.parent.glob(f"{_scratch_prefix(target)}*.part"):
+        path.unlink(missing_ok=True)
+
+
+def publish(scratch: Path, target: Path, *, overwrite: bool = True) -> None:
+    """Put a finished file in place. Without `overwrite`, an existing one raises `FileExistsError`."""
+    with scratch.open("ab") as file:
+        os.fsync(file)
+    if not overwrite:
+        with suppress(OSError):  # either it exists, or the file system has no links
+            return target.resolve().hardlink_to(scratch)
+        if target.exists():
+            raise FileExistsError(target)
+    scratch.replace(target.resolve())
+    return None
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A scratch file that becomes `target` if the block ends well."""
+    with scratch_for(target) as scratch:
+        yield scratch
+        publish(scratch, target)
 
 
 def write_text(target: Path, text: str) -> None:

@@ -35,5 +35,10 @@ def fed_by(trait: str) -> tuple[str, ...]:
     return (trait, *_ALSO_FEEDS.get(trait, ()))
 
 
+def source_of(trait: str) -> str:
+    """The same for traits that one picture can feed, whose evidence is not independent."""
+    return next((label for label, others in _ALSO_FEEDS.items() if trait in others), trait)
+
+
 def longest_side(trait: str) -> int:
     return _LONGEST_SIDE[trait]

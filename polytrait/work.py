@@ -30,7 +30,7 @@ def show_progress() -> Iterator[None]:
 
 
 def run_all(
-    function: Callable[[Job], Result], jobs: Sequence[Job], title: str, *, on: Workers | None = None
+    function: Callable[[Job], Result], jobs: Sequence[Job], title: str | None, *, on: Workers | None = None
 ) -> Generator[Result, None, None]:
     """`function` of each job, in order.
 
@@ -90,8 +90,8 @@ def _with_settings(settings: dict[str, str], function: Callable[[Job], Result], 
 
 
 @contextmanager
-def _progress_bar(title: str, total: int) -> Iterator[Callable[[], None]]:
-    if not _progress_wanted.get():
+def _progress_bar(title: str | None, total: int) -> Iterator[Callable[[], None]]:
+    if title is None or not _progress_wanted.get():
         yield lambda: None
         return
     from rich.console import Console

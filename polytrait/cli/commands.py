@@ -1,27 +1,26 @@
 """The commands. Each reaches the API through the package, which loads only what is used."""
 
-import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import polytrait
-from polytrait.cli import display
+from polytrait.cli import display, matching
 from polytrait.cli.options import (
+    Folder,
+    Fpir,
     GalleryPath,
+    Person,
     RecipeName,
     ReportFolder,
     Seed,
     SourcePath,
+    one_source,
     option_per_trait,
-    parse_top,
+    sample_options,
 )
-from polytrait.errors import PolytraitError
-from polytrait.pipeline import DEFAULT_RECIPE, DEFAULT_TOP, DEMO_FOLDER
-
-UNKNOWN = 1
+from polytrait.pipeline import DEFAULT_RECIPE, DEMO_FOLDER
 
 app = typer.Typer(
     help="Identify a person from images of up to nine biometric traits.",
@@ -89,38 +88,40 @@ def train(
 
 
 @app.command()
-@option_per_trait(list[Path] | None, "FILE", "Samples (each may be repeated)")
-def identify(
+@sample_options
+def enroll(
     gallery: GalleryPath,
-    folder: Annotated[
-        Path | None, typer.Argument(metavar="FOLDER", help="One attempt, as <trait>/<files>.")
-    ] = None,
-    batch: Annotated[
-        Path | None, typer.Option(metavar="MANIFEST", help="Identify each of its attempts.")
-    ] = None,
-    traits: Annotated[str | None, typer.Option(metavar="A,B", help="Use only these traits.")] = None,
-    top: Annotated[str, typer.Option(metavar="N|all", help="How many candidates to give.")] = str(
-        DEFAULT_TOP
-    ),
-    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each attempt.")] = False,
+    person: Person,
+    folder: Folder = None,
+    replace: Annotated[bool, typer.Option("--replace", help="First erase what is held of them.")] = False,
+    allow_duplicate: Annotated[
+        bool, typer.Option("--allow-duplicate", help="Go ahead though the samples match someone else.")
+    ] = False,
+    force: Annotated[
+        bool,
+        typer.Option("--force", help="Skip unusable samples, and accept ones that do not match their own."),
+    ] = False,
     **files: list[Path] | None,
 ) -> None:
-    """Say who an attempt shows. Exits with 0 if identified, 1 if unknown, 2 on an error."""
-    samples = {trait: paths for trait, paths in files.items() if paths}
-    if sum(map(bool, (folder, batch, samples))) != 1:
-        raise PolytraitError(
-            "give exactly one of: a FOLDER, samples such as --face FILE, or --batch MANIFEST"
+    """Add a person, or more samples of one. The gallery is made if it does not exist."""
+    samples = one_source(folder, files)
+    with polytrait.show_progress():
+        done = polytrait.enroll(
+            gallery, person, samples, replace=replace, allow_duplicate=allow_duplicate, force=force
         )
-    if batch:
-        # In a terminal the answers are the progress, and a bar would draw over them.
-        with nullcontext() if sys.stdout.isatty() else polytrait.show_progress():
-            display.batch(
-                polytrait.Gallery(gallery).identify_batch(batch, traits=traits, top=parse_top(top)), as_json
-            )
-        return
-    answer = polytrait.identify(gallery, folder or samples, traits=traits, top=parse_top(top))
-    display.answer(answer, as_json)
-    raise typer.Exit(UNKNOWN if answer.person is None else 0)
+    display.enrolment(done, gallery)
+
+
+@app.command()
+def remove(gallery: GalleryPath, person: Person) -> None:
+    """Erase a person's name, samples and templates."""
+    with polytrait.show_progress():
+        polytrait.remove(gallery, person)
+    display.removal(person, gallery)
+
+
+app.command()(matching.identify)
+app.command()(matching.verify)
 
 
 @app.command()
@@ -128,15 +129,15 @@ def info(
     gallery: GalleryPath,
     people: Annotated[bool, typer.Option("--people", help="List everyone and their samples.")] = False,
 ) -> None:
-    """Show a gallery's recipe, thresholds and weights."""
+    """Show a gallery's recipe and people, and what its decisions rest on."""
     display.info(polytrait.info(gallery), gallery, people)
 
 
 @app.command()
-def evaluate(gallery: GalleryPath, source: SourcePath, output: ReportFolder) -> None:
+def evaluate(gallery: GalleryPath, source: SourcePath, output: ReportFolder, fpir: Fpir = None) -> None:
     """Test a gallery on the probes in SOURCE and write a report."""
     with polytrait.show_progress():
-        display.results(polytrait.evaluate(gallery, source, output), output)
+        display.results(polytrait.evaluate(gallery, source, output, fpir=fpir), output)
 
 
 @app.command()

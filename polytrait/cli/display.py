@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from polytrait.pipeline.answers import Answer, GroupAnswer, TraitAnswer
     from polytrait.pipeline.demonstration import Demo
     from polytrait.pipeline.description import GalleryInfo
+    from polytrait.pipeline.enrolment import Enrolment
     from polytrait.pipeline.inspection import Inspection
     from polytrait.pipeline.training import Training
     from polytrait.reports.results import Results
@@ -39,11 +40,15 @@ def _say(text: str = "", style: str | None = None) -> None:
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[str]], *, bold: Iterable[str] = ()) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for column in columns:
-        table.add_column(column, overflow="fold")
+    rows = list(rows)
+    filled = [n for n in range(len(columns)) if any(row[n] for row in rows)]
+    for n in filled:
+        table.add_column(columns[n], overflow="fold")
     strong = set(bold)
     for row in rows:
-        table.add_row(*(_CONTROL.sub("?", cell) for cell in row), style="bold" if row[0] in strong else None)
+        table.add_row(
+            *(_CONTROL.sub("?", row[n]) for n in filled), style="bold" if row[0] in strong else None
+        )
     _console().print(table)
 
 
@@ -66,7 +71,7 @@ def _count(number: int, one: str, many: str) -> str:
 def _verdict(result: Answer) -> str:
     if result.person is None:
         return f"unknown ({result.reason})"
-    return f"{result.person} (probability {_number(result.confidence)})"
+    return f"{result.person} (confidence {_number(result.confidence)})"
 
 
 def _vote(person: str | None, score: float | None) -> str:
@@ -85,18 +90,21 @@ def answer(result: Answer, as_json: bool = False) -> None:
             t.closest or "",
             _number(t.score),
             _number(t.threshold),
+            "" if t.contribution is None else f"{t.contribution:+.1f}",
             "" if t.quality is None else f"{t.quality:.2f}",
             t.problem or "",
         ]
         for name, t in result.traits.items()
     ]
     rows += [
-        [name, _vote(g.person, g.score), "", _number(g.score), "", "", ""]
+        [name, _vote(g.person, g.score), "", _number(g.score), "", "", "", ""]
         for name, g in result.groups.items()
         if g.score is not None
     ]
     _table(
-        ["voter", "answer", "closest", "score", "threshold", "quality", "problem"], rows, bold=result.groups
+        ["voter", "answer", "closest", "score", "threshold", "adds", "quality", "problem"],
+        rows,
+        bold=result.groups,
     )
     if result.candidates:
         _say()
@@ -130,16 +138,42 @@ def training(result: Training, gallery: Path) -> None:
     _say(f"Enrolled {people} from {samples} into {gallery}")
 
 
+def enrolment(result: Enrolment, gallery: Path) -> None:
+    for warning in result.warnings:
+        _say(warning, "yellow")
+    samples, people = _count(result.added, "sample", "samples"), _count(result.people, "person", "people")
+    done = (
+        f"Enrolled {result.person} from {samples}" if result.is_new else f"Added {samples} of {result.person}"
+    )
+    _say(f"{done}; {gallery} holds {people}")
+
+
+def removal(person: str, gallery: Path) -> None:
+    _say(f"Erased {person} from {gallery}")
+
+
 def info(result: GalleryInfo, gallery: Path, list_people: bool) -> None:
     people = _count(len(result.people), "person", "people")
     samples = _count(sum(sum(counts.values()) for counts in result.people.values()), "sample", "samples")
     _say(f"{gallery}: {people}, {samples}, recipe {result.recipe}, format {result.format_version}\n")
     rows = (
-        [name, s.method, str(s.people), _number(s.threshold), _share(s.held_out), _number(s.weight)]
+        [
+            name,
+            s.method,
+            str(s.people),
+            _number(s.threshold),
+            _share(s.held_out),
+            _number(s.weight),
+            s.basis or "",
+        ]
         for name, s in result.settings.items()
     )
     groups = (name for name, setting in result.settings.items() if setting.is_group)
-    _table(["voter", "method", "people", "threshold", "held-out right", "weight"], rows, bold=groups)
+    _table(
+        ["voter", "method", "people", "threshold", "held-out right", "weight", "the promise rests on"],
+        rows,
+        bold=groups,
+    )
     if list_people:
         _say()
         held = (

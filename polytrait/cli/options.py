@@ -1,20 +1,30 @@
 """Arguments and options that commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from polytrait.errors import PolytraitError
+from polytrait.scores import DEFAULT_FPIR
 from polytrait.traits import TRAITS
 
-GalleryPath = Annotated[Path, typer.Argument(metavar="GALLERY", help="A file that `train` wrote.")]
+GalleryPath = Annotated[Path, typer.Argument(metavar="GALLERY", help="The gallery's file.")]
 SourcePath = Annotated[
     Path, typer.Argument(metavar="SOURCE", help="A manifest, a folder of people, or a gallery.")
 ]
 ReportFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The report's folder.")]
 RecipeName = Annotated[str, typer.Option(metavar="NAME|FILE", help="standard, paper, or a TOML file.")]
+Person = Annotated[str, typer.Argument(metavar="PERSON", help="Their id.")]
+Folder = Annotated[
+    Path | None, typer.Argument(metavar="FOLDER", help="One person's samples, as <trait>/<files>.")
+]
+Fpir = Annotated[
+    float | None,
+    typer.Option(metavar="RATE", help=f"The share of strangers who may be named; {DEFAULT_FPIR} by default."),
+]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds every random choice.")]
 
 Command = Callable[..., None]
@@ -37,6 +47,19 @@ def option_per_trait(kind: Any, metavar: str, panel: str) -> Callable[[Command],
         return command
 
     return decorate
+
+
+sample_options = option_per_trait(list[Path] | None, "FILE", "Samples (each may be repeated)")
+
+
+def one_source(
+    folder: Path | None, files: Mapping[str, list[Path] | None], **others: Path | None
+) -> Path | dict[str, list[Path]]:
+    samples = {trait: paths for trait, paths in files.items() if paths}
+    if sum(map(bool, (folder, samples, *others.values()))) != 1:
+        ways = ["a FOLDER", "samples such as --face FILE", *(f"--{name}" for name in others)]
+        raise PolytraitError(f"give exactly one of: {', '.join(ways)}")
+    return folder or samples
 
 
 def parse_top(text: str) -> int | None:

@@ -10,7 +10,8 @@ from typing import Literal, TypeAlias
 
 from polytrait.arrays import Array, Picture
 from polytrait.errors import GalleryError, LimitError, PolytraitError, SampleError
-from polytrait.gallery.store import StoredSample
+from polytrait.gallery.store import reading
+from polytrait.gallery.tables import StoredSample
 from polytrait.preprocessing.decoding import decode, from_array, picture_files
 from polytrait.preprocessing.resizing import shrink
 from polytrait.traits import SEQUENCES, longest_side
@@ -36,6 +37,10 @@ class Sample:
     def __post_init__(self) -> None:
         if isinstance(self.origin, Path):  # a worker process may have another working folder
             object.__setattr__(self, "origin", self.origin.absolute())
+
+    @classmethod
+    def of(cls, stored: StoredSample) -> "Sample":
+        return cls(stored.trait, stored, f"{stored.gallery}#{stored.id}", stored.person)
 
     def read(self) -> list[Picture]:
         """The frames as a gallery keeps them; all but a walk have one. Raises `SampleError`."""
@@ -65,8 +70,10 @@ class Sample:
 
 def _read_stored(stored: StoredSample) -> list[Picture]:
     damaged = GalleryError(f"{stored.gallery}: the gallery is damaged: sample {stored.id} is altered")
+    with reading(stored.gallery) as gallery:
+        pngs = gallery.pngs(stored.id)
     try:
-        frames = [decode(png) for png in stored.pngs()]
+        frames = [decode(png) for png in pngs]
     except SampleError as error:
         raise damaged from error
     if digest(frames) != stored.digest:

@@ -12,7 +12,7 @@ import numpy as np
 from polytrait.arrays import Array
 from polytrait.datasets.folders import read_person, sample_paths, subfolders
 from polytrait.datasets.manifests import read_manifest
-from polytrait.datasets.samples import Dataset, Frame, Sample, parse_person
+from polytrait.datasets.samples import Attempt, Dataset, Frame, Sample, parse_person
 from polytrait.errors import PolytraitError
 from polytrait.files import PathLike
 from polytrait.gallery.store import is_database, reading
@@ -44,7 +44,7 @@ def read_source(source: Source, *, need_people: bool = True) -> Dataset:
     if not is_database(path):
         return read_manifest(path, need_people=need_people)
     with reading(path) as gallery:
-        stored = (Sample(s.trait, s, f"{path}#{s.id}", s.person) for s in gallery.samples())
+        stored = map(Sample.of, gallery.samples())
         return Dataset(str(path), _in_attempts(stored), gallery.fact("notes"))
 
 
@@ -66,6 +66,20 @@ def _in_attempts(samples: Iterable[Sample]) -> list[Sample]:
         seen[sample.person, sample.trait] += 1
         numbered.append(replace(sample, attempt=f"{sample.person}-{seen[sample.person, sample.trait]}"))
     return numbered
+
+
+def read_attempt(samples: Samples) -> Attempt:
+    """Samples that a caller names one by one, so that a missing file is an error."""
+    name = "attempt" if isinstance(samples, Mapping) else Path(os.path.abspath(samples)).name  # noqa: PTH100
+    attempt = Attempt(name, read_samples(samples))
+    if not attempt.samples:
+        raise PolytraitError(
+            "no samples were given" if isinstance(samples, Mapping) else f"{samples}: holds no samples"
+        )
+    for sample in attempt.samples:
+        if isinstance(sample.origin, Path) and not os.path.lexists(sample.origin):
+            raise PolytraitError(f"{sample.label}: no such file")
+    return attempt
 
 
 def read_samples(samples: Samples, whose: str = "") -> list[Sample]:

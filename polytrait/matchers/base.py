@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 
 from polytrait.arrays import Array, Picture, State
 from polytrait.preprocessing.chain import Chain, Shared, Stage
-from polytrait.scores.tails import Tail
+from polytrait.scores.tails import Prior
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ class Histogram(FixedLength):
         return self.pooled([self])
 
 
+Probe = TypeVar("Probe")
 Kind = TypeVar("Kind", bound=Template)
 Kind_contra = TypeVar("Kind_contra", bound=Template, contravariant=True)
 
@@ -96,14 +97,40 @@ class Scorer(Protocol[Kind_contra]):
     def takes(self) -> type[Template]: ...
 
     @property
-    def chance(self) -> Tail:
-        """A cautious prior for strangers' scores, which enrolment data then updates."""
+    def pools(self) -> bool:
+        """Whether an attempt's samples say more joined than one by one, as words do."""
+
+    @property
+    def prior(self) -> Prior: ...
 
     def fit(self, templates: Sequence[Kind_contra], people: Array, seed: int) -> State:
         """`people` numbers each template's owner, from 0 and without gaps."""
 
     def score(self, state: State, attempts: Sequence[Sequence[Kind_contra]]) -> Array:
         """(attempts, people), from the templates of each attempt. Higher is more alike."""
+
+
+@runtime_checkable
+class Growing(Protocol[Kind_contra]):
+    """A scorer that can learn one more person without the templates of the rest."""
+
+    def add(
+        self, state: State, person: int, old: Sequence[Kind_contra], new: Sequence[Kind_contra], seed: int
+    ) -> State:
+        """`person` is the next number, or that of someone whose templates so far are `old`."""
+
+
+class Pairwise(Generic[Kind], ABC):
+    """A scorer whose state is its templates, a row of each array for each."""
+
+    pools: ClassVar = False
+
+    @abstractmethod
+    def fit(self, templates: Sequence[Kind], people: Array, seed: int) -> State: ...
+
+    def add(self, state: State, person: int, old: Sequence[Kind], new: Sequence[Kind], seed: int) -> State:
+        more = self.fit(new, np.full(len(new), person), seed)
+        return {name: np.concatenate([state[name], more[name]]) for name in state}
 
 
 @dataclass(frozen=True)
@@ -131,7 +158,7 @@ class ChainExtractor:
 
 
 def best_of_each_person(
-    compare: Callable[[Kind], Array], owners: Array, attempts: Sequence[Sequence[Kind]]
+    compare: Callable[[Probe], Array], owners: Array, attempts: Sequence[Sequence[Probe]] | Array
 ) -> Array:
     """Each sample meets a person's likest one, since they may have enrolled both eyes or several fingers."""
     scores = np.zeros((len(attempts), owners.max() + 1))

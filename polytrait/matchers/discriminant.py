@@ -7,11 +7,12 @@ from typing import ClassVar
 import numpy as np
 
 from polytrait.arrays import Array, State
-from polytrait.matchers.base import FixedLength, unit
-from polytrait.scores.tails import Tail
+from polytrait.matchers.base import FixedLength, best_of_each_person, unit
+from polytrait.scores.tails import TOO_FEW_PEOPLE, Prior, Tail
 
 _MOST_DIRECTIONS = 256
 _MOST_ROWS = 2000
+_PAGES = 5.2  # about how close two pages by one hand are
 # Strangers' cosines thin out nearly as a bell curve does. Raised to this power, their tail is exponential.
 _TAIL_POWER = 1.5
 # Their spread among n people is about this over the root of n + 2, which counts as much as a few people do.
@@ -20,15 +21,56 @@ _USUAL_SPREAD, _FEW_PEOPLE = 0.37, 6
 
 @dataclass(frozen=True)
 class CosineScorer:
-    chance: Tail
+    prior: Prior
 
     takes: ClassVar = FixedLength
+    pools: ClassVar = False
 
     def fit(self, templates: Sequence[FixedLength], people: Array, seed: int) -> State:
-        return {"people": _pooled(_groups(templates, people))}
+        return {"pooled": _pooled(_groups(templates, people))}
+
+    def add(
+        self, state: State, person: int, old: Sequence[FixedLength], new: Sequence[FixedLength], seed: int
+    ) -> State:
+        return {"pooled": _with_row(state["pooled"], person, [*old, *new])}
 
     def score(self, state: State, attempts: Sequence[Sequence[FixedLength]]) -> Array:
-        return np.array([(_each(attempt) @ state["people"].T).mean(axis=0) for attempt in attempts], float)
+        return np.array([(_each(attempt) @ state["pooled"].T).mean(axis=0) for attempt in attempts], float)
+
+
+@dataclass(frozen=True)
+class PlainCloseness:
+    """Minus the log of the distance to a person's nearest sample, for too few people to project by.
+
+    Long texts are closer than short ones, to strangers' too. So where a person's own samples are closer
+    than `own`, the excess is taken off; a lone sample is treated as the longest of texts.
+    """
+
+    strangers: Tail
+    own: float = np.inf
+
+    def fit(self, templates: Sequence[FixedLength], people: Array) -> State:
+        samples = _each(templates)
+        within = np.where(
+            (people[:, None] == people) & ~np.eye(len(people), dtype=bool), samples @ samples.T, -1
+        )
+        nearest = _closeness(within.max(axis=1))
+        own = [
+            np.quantile(nearest[people == n], 0.75) if np.sum(people == n) > 1 else _PAGES
+            for n in range(people.max() + 1)
+        ]
+        return {"samples": samples, "owners": people, "excess": (np.minimum(own, _PAGES) - self.own).clip(0)}
+
+    def score(self, state: State, patterns: Array) -> Array:
+        """In scales above the start of strangers' tail."""
+        best = best_of_each_person(
+            lambda pattern: state["samples"] @ pattern, state["owners"], patterns[:, None]
+        )
+        return np.asarray((_closeness(best) - state["excess"] - self.strangers.start) / self.strangers.scale)
+
+
+def _closeness(cosines: Array) -> Array:
+    return np.asarray(-np.log(np.maximum(1 - cosines, 1e-4)))
 
 
 @dataclass(frozen=True)
@@ -38,8 +80,8 @@ class DiscriminantScorer:
     Each step is a whitening that spares directions whose variance is under a floor.
     """
 
-    chance: Tail
-    alone: Tail  # strangers' plain cosines, for a gallery of one person, which has nothing to project by
+    prior: Prior
+    plain: PlainCloseness
     within: float = 0.2  # the first floor, as a multiple of the mean variance; 0 leaves that step out
     pools: bool = True  # whether an attempt's samples are joined, or scored one by one
 
@@ -47,20 +89,16 @@ class DiscriminantScorer:
 
     def fit(self, templates: Sequence[FixedLength], people: Array, seed: int) -> State:
         groups = _groups(templates, people)
-        pooled = _pooled(groups)
-        if len(groups) == 1:
-            return {"people": pooled}
-        centre = pooled.mean(axis=0)
+        if len(groups) <= TOO_FEW_PEOPLE:
+            return self.plain.fit(templates, people)
         deviations = np.concatenate([_deviations(group) for group in groups])
-        within = _damping(deviations, self.within / _MOST_DIRECTIONS, seed)
-        means = _damped(pooled - centre, within)
-        between = _damping(means, 1 / min(len(means), _MOST_DIRECTIONS), seed)
-        return {
-            "centre": centre,
-            "within": within,
-            "between": between,
-            "people": unit(_damped(means, between)),
-        }
+        return _projection(_pooled(groups), _damping(deviations, self.within / _MOST_DIRECTIONS, seed), seed)
+
+    def add(
+        self, state: State, person: int, old: Sequence[FixedLength], new: Sequence[FixedLength], seed: int
+    ) -> State:
+        """How one person's samples vary is taken as already learned."""
+        return _projection(_with_row(state["pooled"], person, [*old, *new]), state["within"], seed)
 
     def score(self, state: State, attempts: Sequence[Sequence[FixedLength]]) -> Array:
         return np.array(
@@ -69,13 +107,28 @@ class DiscriminantScorer:
         )
 
     def _score(self, state: State, patterns: Array) -> Array:
-        if "centre" not in state:
-            excess = (patterns @ state["people"].T - self.alone.start) / self.alone.scale
-            return np.asarray(self.chance.start + self.chance.scale * excess)
-        projected = _damped(_damped(patterns - state["centre"], state["within"]), state["between"])
-        cosines = unit(projected) @ state["people"].T
+        if "samples" in state:
+            excess = self.plain.score(state, patterns)
+            return np.asarray(self.prior.strangers.start + self.prior.strangers.scale * excess)
+        within, between = state["within"], state["between"]
+        probes = unit(_damped(_damped(patterns - state["centre"], within), between))
+        # Damping is symmetric, so the probe can take the people's share of it too.
+        probes = _damped(_damped(probes, between), within)
+        cosines = (probes @ state["pooled"].T - (probes @ state["centre"])[:, None]) / state["lengths"]
         scores = cosines / _spread(cosines) if self.pools else cosines
         return np.asarray(np.sign(scores) * abs(scores) ** _TAIL_POWER)
+
+
+def _projection(pooled: Array, within: Array, seed: int) -> State:
+    centre = pooled.mean(axis=0)
+    means = _damped(pooled - centre, within)
+    between = _damping(means, 1 / min(len(means), _MOST_DIRECTIONS), seed)
+    lengths = np.linalg.norm(_damped(means, between), axis=1) + 1e-6
+    return {"pooled": pooled, "centre": centre, "within": within, "between": between, "lengths": lengths}
+
+
+def _with_row(pooled: Array, person: int, templates: Sequence[FixedLength]) -> Array:
+    return np.concatenate([pooled[:person], _pooled([templates]), pooled[person + 1 :]])
 
 
 def _spread(cosines: Array) -> Array:
@@ -113,12 +166,16 @@ def _deviations(group: Sequence[FixedLength]) -> Array:
 def _damping(rows: Array, floor: float, seed: int) -> Array:
     """The strongest directions of the rows, each scaled so that `_damped` whitens it down to the floor."""
     rows = rows[np.sort(np.random.default_rng(seed).permutation(len(rows))[:_MOST_ROWS])]
-    if floor == 0 or not rows.any():
+    if floor == 0 or abs(rows).max() < 1e-6:
         return rows[:0]
-    variances, mixes = (part[..., -_MOST_DIRECTIONS:] for part in np.linalg.eigh(rows @ rows.T))
+    # The smaller of the two products has the same eigenvalues.
+    is_tall = len(rows) > rows.shape[1]
+    variances, vectors = (
+        part[..., -_MOST_DIRECTIONS:] for part in np.linalg.eigh(rows.T @ rows if is_tall else rows @ rows.T)
+    )
     level = floor * float((rows**2).sum())
     cuts = 1 - np.sqrt(level / (level + variances.clip(0)))
-    return np.asarray(unit(mixes.T @ rows) * np.sqrt(cuts)[:, None], np.float32)
+    return np.asarray(unit(vectors.T if is_tall else vectors.T @ rows) * np.sqrt(cuts)[:, None], np.float32)
 
 
 def _damped(vectors: Array, damping: Array) -> Array:

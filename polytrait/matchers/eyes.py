@@ -15,7 +15,7 @@ from polytrait.preprocessing.colour import to_grey
 from polytrait.preprocessing.eyes import Circles, centred, find_circles, fit_contours
 from polytrait.preprocessing.resizing import normalise_size
 from polytrait.preprocessing.unwrapping import Strip, find_lids, mask_lashes_and_glare, unwrap
-from polytrait.scores.tails import Tail
+from polytrait.scores.tails import Prior, Tail
 
 _ROWS, _COLUMNS = 16, 128
 _OVERLAP = 24  # columns of the strip that are repeated at each end, since it is a ring
@@ -95,9 +95,11 @@ IRIS = Matcher(
     ChainExtractor(
         Chain(find_circles, fit_contours, find_lids, unwrap, mask_lashes_and_glare, phase_code), Code
     ),
-    ShiftScorer(usual=0.18, chance=Tail(0.025, 0.009), across=10, down=1, is_ring=True),
+    ShiftScorer(usual=0.25, prior=Prior(Tail(0.025, 0.009), genuine=0.33), across=10, down=1, is_ring=True),
 )
 EYE = Matcher(
     ChainExtractor(Chain(find_circles, align_on_iris, enhance_folds, orientation_code), Code),
-    ShiftScorer(usual=0.27, chance=Tail(0.055, 0.017), across=6, down=6, turns=(-14, -7, 0, 7, 14)),
+    ShiftScorer(
+        usual=0.28, prior=Prior(Tail(0.055, 0.017), genuine=0.22), across=6, down=6, turns=(-14, -7, 0, 7, 14)
+    ),
 )

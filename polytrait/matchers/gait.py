@@ -9,12 +9,12 @@ import numpy as np
 from polytrait.arrays import Array, Picture
 from polytrait.errors import SampleError
 from polytrait.matchers.base import Histogram, Matcher
-from polytrait.matchers.discriminant import DiscriminantScorer
+from polytrait.matchers.discriminant import DiscriminantScorer, PlainCloseness
 from polytrait.matchers.gradients import edge_histograms
 from polytrait.preprocessing.chain import Shared, Stage
 from polytrait.preprocessing.colour import to_bytes, to_grey
 from polytrait.preprocessing.silhouettes import centre_silhouette, of_each_frame
-from polytrait.scores.tails import Tail
+from polytrait.scores.tails import Prior, Tail
 
 _SIDE, _MARGIN = 64, 8
 _LEAST_BODY, _MOST_BODY = 0.08, 0.5  # the share that a person fills of a square as tall as they are
@@ -72,4 +72,7 @@ def _describe(silhouettes: Array) -> Histogram:
     )
 
 
-GAIT = Matcher(GaitEnergy(), DiscriminantScorer(chance=Tail(1.4, 0.95), alone=Tail(0.96, 0.005)))
+GAIT = Matcher(
+    GaitEnergy(),
+    DiscriminantScorer(prior=Prior(Tail(1.5, 1.1), genuine=9), plain=PlainCloseness(Tail(3.28, 0.155))),
+)

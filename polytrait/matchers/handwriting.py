@@ -12,11 +12,11 @@ from polytrait.arrays import Array, Picture
 from polytrait.compiled import compiled
 from polytrait.errors import SampleError
 from polytrait.matchers.base import ChainExtractor, Histogram, Matcher
-from polytrait.matchers.discriminant import DiscriminantScorer
+from polytrait.matchers.discriminant import DiscriminantScorer, PlainCloseness
 from polytrait.preprocessing.chain import ORANGE, Chain
 from polytrait.preprocessing.colour import to_colour
 from polytrait.preprocessing.ink import PEN, lift_ink, normalise_pen
-from polytrait.scores.tails import Tail
+from polytrait.scores.tails import Prior, Tail
 
 _INK = 110
 _DIRECTIONS = 16
@@ -121,5 +121,7 @@ def _surroundings(ink: Picture, ring: Array) -> Array:
 
 HANDWRITING = Matcher(
     ChainExtractor(Chain(lift_ink, normalise_pen, trace_outlines, count_strokes), Histogram),
-    DiscriminantScorer(chance=Tail(1.6, 1.15), alone=Tail(0.97, 0.004)),
+    DiscriminantScorer(
+        prior=Prior(Tail(1.8, 1.5), genuine=12), plain=PlainCloseness(Tail(2.89, 0.135), own=3.6)
+    ),
 )

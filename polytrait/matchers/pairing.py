@@ -12,7 +12,7 @@ import numpy as np
 
 from polytrait.arrays import Array, State
 from polytrait.compiled import compiled, count_bits
-from polytrait.matchers.base import Matcher, best_of_each_person
+from polytrait.matchers.base import Matcher, Pairwise, best_of_each_person
 from polytrait.matchers.fingers import (
     CERTAINTY,
     COS,
@@ -26,7 +26,7 @@ from polytrait.matchers.fingers import (
     Y,
 )
 from polytrait.preprocessing.minutiae import MOST_MINUTIAE
-from polytrait.scores.tails import Tail
+from polytrait.scores.tails import Prior, Tail
 
 _F = np.float32
 _PROPOSALS = 32
@@ -40,14 +40,16 @@ _SLACK, _STRETCH = _F(8), _F(0.2)
 _FIRST_TOLERANCE, _LAST_TOLERANCE = 14.0, 8.0
 # A pair pulls on the minutiae about this near to it.
 _PULL = _F(40)
+# Added to those that could have paired, so that a sliver of overlap cannot score high.
+_FEW_MINUTIAE = 5
 
 
 @dataclass(frozen=True)
-class PairingScorer:
+class PairingScorer(Pairwise[Minutiae]):
     """A score is the weight of the pairs, over the root of the number of minutiae that could have paired."""
 
     takes: ClassVar = Minutiae
-    chance: ClassVar = Tail(0.41, 0.065)
+    prior: ClassVar = Prior(Tail(0.41, 0.065), genuine=2.2)
 
     def fit(self, templates: Sequence[Minutiae], people: Array, seed: int) -> State:
         return {
@@ -65,6 +67,12 @@ class PairingScorer:
         )
 
 
+def paired_minutiae(one: Minutiae, other: Minutiae) -> list[tuple[int, int]]:
+    likeness = np.zeros((one.places.shape[1], MOST_MINUTIAE), _F)
+    *_, partners, weights = _match(one.places, one.bits, _padded(other.places), _padded(other.bits), likeness)
+    return [(own, partners[own]) for own in np.flatnonzero(weights).tolist()]
+
+
 def _padded(columns: Array) -> Array:
     return np.pad(columns, ((0, 0), (0, MOST_MINUTIAE - columns.shape[1])))
 
@@ -76,16 +84,31 @@ def _compare(probe: tuple[Array, Array, Array, Array], gallery: tuple[Array, Arr
     likeness = np.zeros((places.shape[1], MOST_MINUTIAE), _F)
     for n in range(len(scores)):
         others = gallery[0][n]
-        count = (int(np.count_nonzero(others[CERTAINTY])) + 7) // 8 * 8  # whole vectors
-        _likeness(bits, gallery[1][n], count, likeness)
-        pairs = _proposals(places, others, count, likeness)
-        turn, shift = _pose(pairs, _consensus(pairs))
+        turn, shift, partners, weights = _match(places, bits, others, gallery[1][n], likeness)
         if turn != 0:
-            weight = _paired_weight(places, others, count, likeness, turn, shift)
             could = _in_view(places, turn, shift, gallery[2][n], gallery[3][n])
             could += _in_view(others, 1 / turn, -shift / turn, clarity, extent)
-            scores[n] = weight / np.sqrt(could + 5)
+            for i in range(len(weights)):
+                scores[n] += weights[i] * np.sqrt(places[CERTAINTY, i] * others[CERTAINTY, partners[i]])
+            scores[n] /= np.sqrt(could + _FEW_MINUTIAE)
     return scores
+
+
+@compiled
+def _match(
+    places: Array, bits: Array, others: Array, other_bits: Array, likeness: Array
+) -> tuple[complex, complex, Array, Array]:
+    """The pose, then each minutia's partner and the pair's weight."""
+    count = (int(np.count_nonzero(others[CERTAINTY])) + 7) // 8 * 8  # whole vectors
+    _likeness(bits, other_bits, count, likeness)
+    pairs = _proposals(places, others, count, likeness)
+    turn, shift = _pose(pairs, _consensus(pairs))
+    posed = _posed(places, turn, shift)
+    partners, weights = _pair(posed, others, count, likeness, _FIRST_TOLERANCE)
+    partners, weights = _pair(
+        _stretched(posed, others, partners, weights), others, count, likeness, _LAST_TOLERANCE
+    )
+    return turn, shift, partners, weights
 
 
 @compiled
@@ -217,23 +240,15 @@ def _pose(pairs: Array, weights: Array) -> tuple[complex, complex]:
 
 
 @compiled
-def _paired_weight(
-    places: Array, others: Array, count: int, likeness: Array, turn: complex, shift: complex
-) -> float:
-    size, cos, sin, length = places.shape[1], _F(turn.real), _F(turn.imag), _F(abs(turn))
+def _posed(places: Array, turn: complex, shift: complex) -> Array:
+    size, cos, sin, length = places.shape[1], _F(turn.real), _F(turn.imag), _F(abs(turn) + 1e-9)
     posed = np.empty((4, size), _F)
     for i in range(size):
         posed[X, i] = places[X, i] * cos - places[Y, i] * sin + shift.real
         posed[Y, i] = places[X, i] * sin + places[Y, i] * cos + shift.imag
         posed[COS, i] = (places[COS, i] * cos - places[SIN, i] * sin) / length
         posed[SIN, i] = (places[COS, i] * sin + places[SIN, i] * cos) / length
-    partners, weights = _pair(posed, others, count, likeness, _FIRST_TOLERANCE)
-    moved = _stretched(posed, others, partners, weights)
-    partners, weights = _pair(moved, others, count, likeness, _LAST_TOLERANCE)
-    total = 0.0
-    for i in range(size):
-        total += weights[i] * np.sqrt(places[CERTAINTY, i] * others[CERTAINTY, partners[i]])
-    return total
+    return posed
 
 
 @compiled

@@ -8,19 +8,19 @@ import numpy as np
 
 from polytrait.arrays import Array, State
 from polytrait.compiled import compiled, count_bits
-from polytrait.matchers.base import best_of_each_person
+from polytrait.matchers.base import Pairwise, best_of_each_person
 from polytrait.matchers.codes import PLANES, Code
-from polytrait.scores.tails import Tail
+from polytrait.scores.tails import Prior
 
 # A block of 8 x 8 cells is one 64-bit word for each plane, and one for its mask.
 _BLOCK = 8
 # What a block pays for lying one cell from where the pose puts it, in bits that agree.
 _STRAY = 4
-_FEW_PEOPLE = 3
+_FEW_PEOPLE = 2
 
 
 @dataclass(frozen=True)
-class ShiftScorer:
+class ShiftScorer(Pairwise[Code]):
     """A score is the share of bits that agree less the share that do not, in the best pose.
 
     It is divided by the root of the share of cells that both codes show (Daugman, IEEE TSMC-B 37(5), 2007),
@@ -28,8 +28,8 @@ class ShiftScorer:
     everyone, so the probe's median over the gallery is then taken off.
     """
 
-    usual: float  # that median for most probes, which stands in for it among few people
-    chance: Tail
+    usual: float  # the highest such median on any data, which stands in for it among few people
+    prior: Prior
     across: int  # the largest shifts, in cells
     down: int
     turns: tuple[float, ...] = (0,)  # in degrees
@@ -49,24 +49,52 @@ class ShiftScorer:
         others = np.sort(scores, axis=1)[:, :-1]
         if not others.size:
             return scores - self.usual
-        trust = others.shape[1] / (others.shape[1] + _FEW_PEOPLE)
+        trust = 1 / (1 + (_FEW_PEOPLE / others.shape[1]) ** 2)
         return np.asarray(
             scores - trust * np.median(others, axis=1, keepdims=True) - (1 - trust) * self.usual
         )
 
-    def _compare(self, code: Code, blocks: Array) -> Array:
-        cells = np.pad(
-            code.cells, ((0, 0), (self.across, self.across)), "wrap" if self.is_ring else "constant"
+    def aligned(self, probe: Code, enrolled: Code, values: Array) -> Array:
+        """Values for the probe's cells, moved to where the best pose lays them on the enrolled code."""
+        cells, corners, shifts, poses = self._search(probe)
+        [blocks], width = self.fit([enrolled], np.zeros(1), 0)["blocks"], 2 * self.across + 1
+        agreement = np.zeros((len(corners), len(shifts)), np.int16)
+        for seen, block, row in zip(_seen(cells, corners, shifts), blocks, agreement, strict=True):
+            _agree(seen, block, row)
+        strays = np.add.outer([0, -width, width], [0, -1, 1]).ravel()
+        places = (poses[:, None, :, None] + np.arange(len(shifts))[:, None, None] + strays).clip(
+            0, len(shifts) - 1
         )
-        windows = _windows(np.pad(cells, ((self.down, self.down), (0, 0))), 1)
+        options = agreement[np.arange(len(corners))[:, None], places]
+        best = np.unravel_index(options.max(axis=3).sum(axis=2).argmax(), options.shape[:2])
+        moved, padded = np.zeros_like(values), self._padded(values)
+        for (y, x), place, option in zip(corners, places[best], options[best], strict=True):
+            top, left = shifts[place[option.argmax()]] + (y, x)
+            moved[y : y + _BLOCK, x : x + _BLOCK] = padded[top : top + _BLOCK, left : left + _BLOCK]
+        return moved
+
+    def _compare(self, code: Code, blocks: Array) -> Array:
+        cells, corners, shifts, poses = self._search(code)
+        return _best_poses(_seen(cells, corners, shifts), blocks, poses, 2 * self.across + 1)
+
+    def _search(self, code: Code) -> tuple[Array, Array, Array, Array]:
+        """The padded cells, the blocks' corners, the shifts, and what each pose adds to each block's."""
         corners = _BLOCK * np.argwhere(np.ones([n // _BLOCK for n in code.cells.shape]))
         places = (corners - corners.mean(axis=0)) @ [1j, 1]
         moves = np.outer([z * np.exp(1j * np.radians(t)) - 1 for t in self.turns for z in self.zooms], places)
         poses = (np.rint(moves.imag) * (2 * self.across + 1) + np.rint(moves.real)).astype(np.int64)
         shifts = np.argwhere(np.ones((2 * self.down + 1, 2 * self.across + 1)))
-        rows, columns = np.moveaxis(corners[:, None] + shifts, 2, 0)
-        seen = np.ascontiguousarray(windows[:, rows, columns].swapaxes(0, 1))
-        return _best_poses(seen, blocks, poses, 2 * self.across + 1)
+        return self._padded(code.cells), corners, shifts, poses
+
+    def _padded(self, cells: Array) -> Array:
+        wide = np.pad(cells, ((0, 0), (self.across, self.across)), "wrap" if self.is_ring else "constant")
+        return np.pad(wide, ((self.down, self.down), (0, 0)))
+
+
+def _seen(cells: Array, corners: Array, shifts: Array) -> Array:
+    """(blocks, planes and mask, shifts): what of the probe lies under each block at each shift."""
+    rows, columns = np.moveaxis(corners[:, None] + shifts, 2, 0)
+    return np.ascontiguousarray(_windows(cells, 1)[:, rows, columns].swapaxes(0, 1))
 
 
 @compiled
@@ -87,7 +115,6 @@ def _windows(cells: Array, step: int) -> Array:
 
 @compiled
 def _best_poses(seen: Array, gallery: Array, poses: Array, width: int) -> Array:
-    """`seen` is (blocks, planes and mask, shifts): what of the probe lies under each block at each shift."""
     blocks, _, shifts = seen.shape
     margin = np.abs(poses).max()
     agreement = np.zeros(shifts + 2 * width + 2, np.int16)

@@ -11,7 +11,7 @@ NO_SAMPLE, NOT_CHOSEN = "no sample", "not chosen"
 @dataclass(frozen=True)
 class Candidate:
     person: str
-    score: float  # the vote, with ties broken by activation; or the sum of normalised scores
+    score: float  # the vote, with ties broken by activation; or the log-likelihood ratio
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class TraitAnswer:
     closest: str | None = None  # whose output `score` is, named or not
     probability: float | None = None
     threshold: float | None = None
+    contribution: float | None = None  # its part in the score of the leading, or the claimed, person
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class GroupAnswer:
     """A super-classifier's answer. All is None if none of its voters had a usable sample."""
 
     person: str | None = None
-    score: float | None = None  # the leading person's vote or sum
+    score: float | None = None  # the leading person's vote or score
     probability: float | None = None
 
 
@@ -40,7 +41,7 @@ class GroupAnswer:
 class Answer:
     attempt: str
     person: str | None  # None for unknown, and `reason` then says why
-    confidence: float | None  # the final super-classifier's probability
+    confidence: float | None  # the probability that the answer is right
     reason: str | None
     candidates: Sequence[Candidate]
     traits: Mapping[str, TraitAnswer]

@@ -1,5 +1,6 @@
 """What a gallery holds."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from polytrait.gallery.store import FORMAT_VERSION, reading
 from polytrait.pipeline.identification import Gallery
 from polytrait.pipeline.model import Model
 from polytrait.reports.results import Setting
+from polytrait.scores.tails import prior_share
+from polytrait.superclassifiers.calibration import Calibration
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,24 @@ def settings_of(model: Model) -> dict[str, Setting]:
     settings = {}
     for node in fusion:
         if below := [model.classifiers[trait] for trait in node.traits if trait in model.classifiers]:
+            decider = None if node.voters else below[0].decider
             settings[node.name] = Setting(
                 method=node.rule or model.recipe.traits[node.name].method,
                 is_group=bool(node.voters),
                 people=len({int(person) for classifier in below for person in classifier.people}),
-                threshold=below[0].threshold if not node.voters and below[0].can_decide else None,
+                threshold=decider if isinstance(decider, float) and math.isfinite(decider) else None,
+                basis=_basis(decider) if isinstance(decider, Calibration) else None,
                 held_out=model.held_out[node.name],
                 weight=weights.get(node.name),
                 training_seconds=sum(classifier.seconds for classifier in below),
             )
     return settings
+
+
+def _basis(calibration: Calibration) -> str:
+    if calibration.tail == calibration.prior.strangers:
+        return "the matcher's prior alone"
+    return (
+        f"{len(calibration.strangers)} strangers' scores from {calibration.pairs:.0f} pairs; "
+        f"prior {prior_share(calibration.pairs):.0%}"
+    )

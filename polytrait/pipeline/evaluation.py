@@ -11,28 +11,32 @@ from polytrait.files import PathLike, output_folder
 from polytrait.gallery.store import reading
 from polytrait.pipeline.description import settings_of
 from polytrait.pipeline.extraction import Evidence, gather_evidence
-from polytrait.pipeline.identification import Gallery
+from polytrait.pipeline.identification import Gallery, checked_rate
 from polytrait.pipeline.judging import Roster, judge
 from polytrait.pipeline.model import Model
 from polytrait.pipeline.network_scorer import PLATEAU, SWEEP
 from polytrait.pipeline.recipe import Recipe
 from polytrait.reports.results import Results, Sweep
 from polytrait.reports.writing import write_report
+from polytrait.superclassifiers.opinions import ANYONE, Question
 from polytrait.traits import TRAITS
 
 
-def evaluate(gallery: PathLike, source: Source, output: PathLike) -> Results:
+def evaluate(gallery: PathLike, source: Source, output: PathLike, *, fpir: float | None = None) -> Results:
     """Identify the source's probes, and write a report on the answers into the folder `output`.
 
     People who are not in the gallery are strangers. A probe that is an enrolled sample is refused.
+    `fpir` is as for `identify`.
     """
     loaded, dataset = Gallery(gallery), read_source(source)
+    model = loaded.model
+    question = Question(checked_rate(fpir, model, gallery))
     attempts, folder = labelled_attempts(dataset), output_folder(output)
     with reading(loaded.path) as reader:
         stored, notes = reader.samples(), reader.fact("notes")
-    probes = read_probes(attempts, dataset, loaded.model.recipe, {sample.digest for sample in stored})
-    roster = Roster.of(loaded.model, ((sample.person, sample.trait) for sample in stored))
-    results = measure(loaded.model, dataset, probes, roster, notes)
+    probes = read_probes(attempts, dataset, model.recipe, {sample.digest for sample in stored})
+    roster = Roster.of(model, ((sample.person, sample.trait) for sample in stored))
+    results = measure(model, dataset, probes, roster, notes, question)
     write_report(results, folder)
     return results
 
@@ -62,9 +66,14 @@ def read_probes(
 
 
 def measure(
-    model: Model, dataset: Dataset, probes: Sequence[Evidence], roster: Roster, notes: Sequence[str]
+    model: Model,
+    dataset: Dataset,
+    probes: Sequence[Evidence],
+    roster: Roster,
+    notes: Sequence[str],
+    question: Question = ANYONE,
 ) -> Results:
-    outcomes = judge(model, probes, roster)
+    outcomes, without = judge(model, probes, roster, question)
     if not outcomes:
         raise PolytraitError(
             f"{dataset.name}: no probe is of an enrolled trait ({', '.join(model.classifiers)})"
@@ -91,5 +100,7 @@ def measure(
             if SWEEP in c.state
         },
         notes=notes,
+        fpir=question.fpir if model.recipe.fusion.is_calibrated else None,
+        without=without,
         problems=list(dict.fromkeys(problems)),
     )

@@ -37,8 +37,11 @@ class Evidence:
     attempt: Attempt
     samples: Sequence[Extracted]
 
-    def templates(self, trait: str) -> list[Template]:
-        return [sample.templates[trait] for sample in self.samples if trait in sample.templates]
+    def templates(self, trait: str) -> dict[int, Template]:
+        """By their samples' places in the attempt."""
+        return {
+            n: sample.templates[trait] for n, sample in enumerate(self.samples) if trait in sample.templates
+        }
 
     def problems(self, trait: str) -> list[str]:
         return [f"{s.sample.label}: {s.problems[trait]}" for s in self.samples if trait in s.problems]

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +13,13 @@ from polytrait.files import natural_order
 from polytrait.matchers.base import Scorer, Template
 from polytrait.pipeline.extraction import Extracted
 from polytrait.pipeline.folds import FOLDS, Fold, plan_folds, positions
-from polytrait.pipeline.model import Classifier, Model, accuracies
+from polytrait.pipeline.model import Classifier, Model, Scored, accuracies
 from polytrait.pipeline.parts import OWN
 from polytrait.pipeline.recipe import Recipe
 from polytrait.scores.decisions import UNKNOWN, Share
-from polytrait.scores.tails import Tail
+from polytrait.scores.tails import TOO_FEW_PEOPLE, without_twin
+from polytrait.superclassifiers.calibration import Calibration
 from polytrait.superclassifiers.opinions import Opinion, halfway_threshold
-from polytrait.superclassifiers.summing import sum_threshold
 from polytrait.superclassifiers.tree import Node
 from polytrait.work import Workers, run_all
 
@@ -52,7 +52,7 @@ def fit_model(recipe: Recipe, enrolment: Sequence[Extracted], seed: int) -> Mode
     number = {person: n for n, person in enumerate(people)}
     samples = {t: own for t in recipe.traits if (own := [s for s in enrolment if t in s.templates])}
     owners = {trait: np.array([number[s.sample.person] for s in own]) for trait, own in samples.items()}
-    folds = plan_folds(owners, len(people), seed, bounded=recipe.fusion.sums)
+    folds = plan_folds(owners, len(people), seed, bounded=recipe.fusion.is_calibrated)
     jobs = {
         trait: [
             _Job(recipe.scorer(trait), [s.templates[trait] for s in own], owners[trait], fold, seed)
@@ -61,7 +61,10 @@ def fit_model(recipe: Recipe, enrolment: Sequence[Extracted], seed: int) -> Mode
         for trait, own in samples.items()
     }
     results = run_all(
-        _fit, [*itertools.chain(*jobs.values())], "Fitting classifiers", on=_workers(recipe, samples)
+        _fit,
+        [*itertools.chain(*jobs.values())],
+        "Fitting classifiers",
+        on=workers_for(recipe, samples, sum(map(len, samples.values()))),
     )
 
     classifiers = {}
@@ -72,25 +75,23 @@ def fit_model(recipe: Recipe, enrolment: Sequence[Extracted], seed: int) -> Mode
             n: pair for n, pair in enumerate(zip(folds[trait], fitted, strict=True)) if pair[1].outputs.size
         }
         seconds = sum(s.seconds[trait] for s in own) + sum(part.seconds for part in (final, *fitted))
-        if recipe.fusion.sums:
-            tail = _tail(recipe.scorer(trait).chance, len(final.known), rounds.values())
-            classifiers[trait] = Classifier(
-                final.state, final.known, sum_threshold(1, len(people)), seconds, tail
-            )
-        else:
-            threshold = _halfway(jobs[trait][0], final, rounds.values())
-            classifiers[trait] = Classifier(final.state, final.known, threshold, seconds)
-        for key, truth, opinion in _trials(classifiers[trait], owners[trait], rounds, len(people)):
+        decide = _calibration if recipe.fusion.is_calibrated else _halfway
+        classifier = Classifier(
+            final.state, final.known, decide(jobs[trait][0], final, rounds.values()), seconds
+        )
+        classifiers[trait] = classifier
+        for key, truth, scored in _trials(trait, jobs[trait][0], rounds):
+            opinion = classifier.opinion(scored, len(people))
             trials.setdefault(key, (truth, {}))[1][trait] = opinion
     results.close()
     return Model(recipe, people, classifiers, _held_out(recipe.fusion, classifiers, trials))
 
 
-def _workers(recipe: Recipe, samples: Mapping[str, Sized]) -> Workers:
+def workers_for(recipe: Recipe, traits: Collection[str], templates: int) -> Workers:
     """A network sets how many threads the whole process uses, so two cannot train in one."""
-    if all(recipe.traits[trait].scorer == OWN for trait in samples):
+    if all(recipe.traits[trait].scorer == OWN for trait in traits):
         return "threads"
-    return "processes" if sum(map(len, samples.values())) >= _WORTH_PROCESSES else "caller"
+    return "processes" if templates >= _WORTH_PROCESSES else "caller"
 
 
 def _fit(job: _Job) -> _Fitted:
@@ -106,9 +107,22 @@ def _fit(job: _Job) -> _Fitted:
     return _Fitted({}, known, job.scorer.score(state, singles), time.perf_counter() - started)
 
 
-def _tail(prior: Tail, people: int, rounds: Collection[tuple[Fold, _Fitted]]) -> Tail:
-    scores = [fitted.outputs[fold.strangers[fold.asked]].ravel() for fold, fitted in rounds]
-    return prior.updated(np.concatenate([[], *scores]), pairs=people * (people - 1) / 2)
+def _calibration(job: _Job, final: _Fitted, rounds: Collection[tuple[Fold, _Fitted]]) -> Calibration:
+    prior, strangers, genuine, pairs = job.scorer.prior, [np.empty(0)], [np.empty(0)], 0.0
+    for fold, fitted in (pair for pair in rounds if len(pair[1].known) > TOO_FEW_PEOPLE):
+        owners, is_stranger = job.owners[fold.asked], fold.strangers[fold.asked]
+        genuine.append(fitted.outputs[owners[:, None] == fitted.known])
+        for person in np.unique(owners[is_stranger]):
+            scores = without_twin(fitted.outputs[owners == person], prior.strangers)
+            strangers.append(scores.ravel())
+            pairs += scores.shape[1] / 2  # each pair is met from both sides
+    qualities = np.array([template.quality for template in job.templates if template.quality is not None])
+    # Shuffled, since only so many are kept.
+    mixed = [
+        np.random.default_rng(job.seed).permutation(v)
+        for v in (np.concatenate(strangers), np.concatenate(genuine), qualities)
+    ]
+    return Calibration(prior).extended(mixed[0], pairs, mixed[1], mixed[2])
 
 
 def _halfway(job: _Job, final: _Fitted, rounds: Collection[tuple[Fold, _Fitted]]) -> float:
@@ -129,13 +143,16 @@ def _halfway(job: _Job, final: _Fitted, rounds: Collection[tuple[Fold, _Fitted]]
 
 
 def _trials(
-    classifier: Classifier, owners: Array, rounds: Mapping[int, tuple[Fold, _Fitted]], people: int
-) -> Iterator[tuple[tuple[int, int, int], int, Opinion]]:
+    trait: str, job: _Job, rounds: Mapping[int, tuple[Fold, _Fitted]]
+) -> Iterator[tuple[tuple[int, int, int], int, Scored]]:
     for number, (fold, fitted) in rounds.items():
-        rows, outputs = np.flatnonzero(fold.presented), fitted.outputs[fold.presented[fold.asked]]
-        for row, position, scores in zip(rows, positions(owners[rows]), outputs, strict=True):
-            truth = UNKNOWN if fold.strangers[row] else owners[row]
-            yield (number, owners[row], position), truth, classifier.opinion(scores, fitted.known, people)
+        rows, outputs = np.flatnonzero(fold.presented).tolist(), fitted.outputs[fold.presented[fold.asked]]
+        for row, position, scores in zip(rows, positions(job.owners[rows]), outputs, strict=True):
+            person, scored = (
+                job.owners[row],
+                Scored(trait, fitted.known, scores[None], [0], [job.templates[row].quality]),
+            )
+            yield (number, person, position), UNKNOWN if fold.strangers[row] else person, scored
 
 
 def _held_out(fusion: Node, classifiers: Mapping[str, Classifier], trials: _Trials) -> dict[str, Share]:

@@ -9,7 +9,7 @@ from polytrait.arrays import Array
 
 FOLDS = 5
 
-_MOST_TRIED, _MOST_PLACES = 100, 6
+_MOST_TRIED, _MOST_LEARNED, _MOST_PLACES = 100, 150, 6
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def plan_folds(
 ) -> dict[str, list[Fold]]:
     """From the owner of each sample of each trait. A person is a stranger in the same fold of every trait.
 
-    With `bounded`, only so many people are tried, each as an enrolled person in one fold.
+    With `bounded`, only so many people are learned and tried, each as an enrolled person in one fold.
     """
     holdings = [np.isin(np.arange(people), own) for own in owners.values()]
     # Dealt out in order of the traits that people have, so that a rare trait's owners meet in no fold.
@@ -44,12 +44,13 @@ def _fold(owners: Array, turn: Array, number: int, bounded: bool) -> Fold:
     # Everyone gives up the same place, since a place often means a view or a visit.
     due = (places + number) % np.minimum(counts, FOLDS) == 0
     presented = due & (strangers | (counts > 1))
-    more = strangers
+    more, learned = strangers, ~strangers
     if bounded:
         tried = turn >= np.unique(turn)[-_MOST_TRIED:][0]
         presented &= tried & (places < _MOST_PLACES) & (strangers | (turn % FOLDS == (number + 1) % FOLDS))
         more = strangers & tried & (places < _MOST_PLACES)
-    return Fold(~strangers & ~presented, strangers, presented, presented | more)
+        learned &= turn >= np.unique(turn)[-_MOST_LEARNED:][0]
+    return Fold(learned & ~presented, strangers, presented, presented | more)
 
 
 def positions(owners: Array) -> Array:

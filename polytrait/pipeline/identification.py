@@ -1,164 +1,184 @@
-"""Identifying people against a gallery."""
+"""Identifying and verifying people against a gallery."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypeAlias
 
-import numpy as np
-
-from polytrait.datasets.samples import Attempt
-from polytrait.datasets.sources import Samples, Source, read_samples, read_source
+from polytrait.datasets.samples import parse_person
+from polytrait.datasets.sources import Samples, Source, read_attempt, read_source
 from polytrait.errors import LimitError, PolytraitError
 from polytrait.files import PathLike
-from polytrait.gallery.store import reading
+from polytrait.gallery.store import changing, reading
 from polytrait.pipeline import DEFAULT_TOP
-from polytrait.pipeline.answers import NO_SAMPLE, NOT_CHOSEN, Answer, Candidate, GroupAnswer, TraitAnswer
-from polytrait.pipeline.extraction import Evidence, gather_evidence
-from polytrait.pipeline.model import Model, load_model
-from polytrait.pipeline.recipe import parse_recipe
-from polytrait.pipeline.training import train
-from polytrait.scores.decisions import UNKNOWN
-from polytrait.superclassifiers.opinions import Opinion
-from polytrait.traits import TRAITS, parse_traits
+from polytrait.pipeline.answering import Request, answer
+from polytrait.pipeline.answers import Answer
+from polytrait.pipeline.extraction import gather_evidence
+from polytrait.pipeline.keeping import kept_model, kept_recipe
+from polytrait.pipeline.model import Model
+from polytrait.pipeline.training import rebuild
+from polytrait.scores import DEFAULT_FPIR
+from polytrait.superclassifiers.opinions import Question
+from polytrait.traits import parse_traits
+
+Traits: TypeAlias = str | Iterable[str] | None
+
+FPIR_RANGE = 1e-9, 0.5
 
 
 class Gallery:
-    """A trained gallery, loaded once for any number of attempts.
+    """A gallery, loaded once for any number of attempts, and again whenever its file has changed.
 
     If an extractor has changed since it was trained, it is first trained again from its own samples.
     """
 
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path)
-        self.model = _current_model(self.path)
+        self.path, self._place = Path(path), Path(path).absolute()
+        self._loaded = self._stamp(), _current_model(self.path)
+
+    @property
+    def model(self) -> Model:
+        if (stamp := self._stamp()) != self._loaded[0]:
+            self._loaded = stamp, _current_model(self._place)
+        return self._loaded[1]
+
+    def _stamp(self) -> object:
+        status = self._place.stat() if self._place.exists() else None
+        return status and (status.st_ino, status.st_size, status.st_mtime_ns)
 
     def identify(
-        self, samples: Samples, *, traits: str | Iterable[str] | None = None, top: int | None = DEFAULT_TOP
+        self,
+        samples: Samples,
+        *,
+        traits: Traits = None,
+        require: Traits = None,
+        top: int | None = DEFAULT_TOP,
+        fpir: float | None = None,
+        explain: PathLike | None = None,
     ) -> Answer:
         """Say who one attempt shows. An unreadable sample becomes its trait's problem.
 
         Args:
             samples: A folder of `<trait>/<files>`, or `{trait: samples}` with paths or arrays.
             traits: Use only these.
+            require: Each of these must, alone, bear the answer out.
             top: How many candidates to give; None for everyone.
+            fpir: The share of strangers who may be given a name; by default 0.001.
+            explain: An HTML file to write, which shows the samples beside what they matched.
         """
-        name = "attempt" if isinstance(samples, Mapping) else Path(os.path.abspath(samples)).name  # noqa: PTH100
-        attempt = Attempt(name, read_samples(samples))
-        if not attempt.samples:
-            raise PolytraitError(
-                "no samples were given" if isinstance(samples, Mapping) else f"{samples}: holds no samples"
-            )
-        for sample in attempt.samples:
-            if isinstance(sample.origin, Path) and not os.path.lexists(sample.origin):
-                raise PolytraitError(f"{sample.label}: no such file")
-        chosen = self._chosen(traits, top)
-        [evidence] = gather_evidence([attempt], self.model.recipe, chosen)
+        return self._answer(samples, self._request(None, traits, require, top, fpir), explain)
+
+    def verify(
+        self,
+        person: str,
+        samples: Samples,
+        *,
+        traits: Traits = None,
+        require: Traits = None,
+        top: int | None = DEFAULT_TOP,
+        fpir: float | None = None,
+        explain: PathLike | None = None,
+    ) -> Answer:
+        """As `identify`, but the answer is `person` or unknown. `fpir` is of strangers claiming that."""
+        return self._answer(
+            samples, self._request(parse_person(person, self.path), traits, require, top, fpir), explain
+        )
+
+    def identify_batch(
+        self,
+        source: Source,
+        *,
+        traits: Traits = None,
+        require: Traits = None,
+        top: int | None = DEFAULT_TOP,
+        fpir: float | None = None,
+    ) -> Iterator[Answer]:
+        """An answer for each attempt among the source's probes, in order. No sample can stop the batch."""
+        request = self._request(None, traits, require, top, fpir)
+        attempts = read_source(source, need_people=False).attempts()
+        return (
+            answer(request, found)
+            for found in gather_evidence(attempts, request.model.recipe, request.traits)
+        )
+
+    def _answer(self, samples: Samples, request: Request, explain: PathLike | None) -> Answer:
+        [evidence] = gather_evidence([read_attempt(samples)], request.model.recipe, request.traits)
         for result in evidence.samples:
             for problem in result.problems.values():
                 if isinstance(problem, LimitError):
                     raise LimitError(f"{result.sample.label}: {problem}")
-        return self._answer(evidence, chosen, top)
+        found = answer(request, evidence)
+        if explain is not None:
+            from polytrait.pipeline.explanation import explain_answer
 
-    def identify_batch(
-        self, source: Source, *, traits: str | Iterable[str] | None = None, top: int | None = DEFAULT_TOP
-    ) -> Iterator[Answer]:
-        """An answer for each attempt among the source's probes, in order. No sample can stop the batch."""
-        chosen = self._chosen(traits, top)
-        attempts = read_source(source, need_people=False).attempts()
-        return (
-            self._answer(found, chosen, top) for found in gather_evidence(attempts, self.model.recipe, chosen)
-        )
+            explain_answer(found, request, evidence, self._place, Path(explain))
+        return found
 
-    def _chosen(self, traits: str | Iterable[str] | None, top: int | None) -> set[str]:
+    def _request(
+        self, claimed: str | None, traits: Traits, require: Traits, top: int | None, fpir: float | None
+    ) -> Request:
+        model = self.model
         if top is not None and top < 1:
             raise PolytraitError(f"top is {top}, and must be at least 1")
-        held = self.model.classifiers.keys()
+        if claimed is not None and claimed not in model.people:
+            raise PolytraitError(f"{self.path}: {claimed} is not enrolled")
+        held, required = model.classifiers.keys(), parse_traits(require or ())
         chosen = held & (held if traits is None else parse_traits(traits))
-        if not chosen:
+        if held and not chosen:
             raise PolytraitError(f"{self.path}: holds none of the chosen traits, only {', '.join(held)}")
-        return chosen
+        for trait in (trait for trait in required if trait not in chosen):
+            raise PolytraitError(
+                f"{self.path}: {trait} is required, but is not {'chosen' if trait in held else 'enrolled'}"
+            )
+        number = None if claimed is None else model.people.index(claimed)
+        return Request(model, chosen, Question(checked_rate(fpir, model, self.path), number, required), top)
 
-    def _answer(self, evidence: Evidence, chosen: set[str], top: int | None) -> Answer:
-        model = self.model
-        usable = {trait: templates for trait in chosen if (templates := evidence.templates(trait))}
-        opinions = model.consult(
-            {trait: model.opinion(trait, templates) for trait, templates in usable.items()}
-        )
-        traits = {
-            trait: self._trait_answer(trait, evidence, opinions.get(trait), is_chosen=trait in chosen)
-            for trait in TRAITS
-            if trait in model.classifiers or any(sample.trait == trait for sample in evidence.attempt.samples)
-        }
-        groups = {
-            group.name: self._group_answer(opinions.get(group.name)) for group in model.recipe.fusion.groups
-        }
-        final = opinions.get(model.recipe.fusion.name)
-        if final is None:
-            return Answer(evidence.attempt.name, None, None, "no usable sample", [], traits, groups)
-        scores = final.scores
-        candidates = [
-            Candidate(model.people[n], float(scores[n])) for n in np.argsort(-scores, kind="stable")[:top]
-        ]
-        reason = self._why_unknown(usable, traits) if final.person == UNKNOWN else None
-        return Answer(
-            evidence.attempt.name, self._name(final), final.probability, reason, candidates, traits, groups
-        )
 
-    def _name(self, opinion: Opinion) -> str | None:
-        return None if opinion.person == UNKNOWN else self.model.people[opinion.person]
-
-    def _trait_answer(
-        self, trait: str, evidence: Evidence, opinion: Opinion | None, *, is_chosen: bool
-    ) -> TraitAnswer:
-        classifier = self.model.classifiers.get(trait)
-        if classifier is None:
-            return TraitAnswer(problem="not in the gallery")
-        problem = "; ".join(evidence.problems(trait)) or None
-        if opinion is None:
-            return TraitAnswer(problem=problem or (NO_SAMPLE if is_chosen else NOT_CHOSEN))
-        return TraitAnswer(
-            person=self._name(opinion),
-            score=float(opinion.activations.max()),
-            quality=max(
-                (t.quality for t in evidence.templates(trait) if t.quality is not None), default=None
-            ),
-            problem=problem,
-            closest=self.model.people[int(opinion.activations.argmax())],
-            probability=opinion.probability,
-            threshold=classifier.threshold if classifier.can_decide else None,
-        )
-
-    def _group_answer(self, opinion: Opinion | None) -> GroupAnswer:
-        if opinion is None:
-            return GroupAnswer()
-        lead = (opinion.activations if opinion.votes is None else opinion.votes).max()
-        return GroupAnswer(self._name(opinion), float(lead), opinion.probability)
-
-    def _why_unknown(self, usable: Iterable[str], traits: Mapping[str, TraitAnswer]) -> str:
-        if not any(self.model.classifiers[trait].can_decide for trait in usable):
-            return "a trait needs two enrolled people to tell known from unknown"
-        if self.model.recipe.fusion.sums:
-            return "nobody scores higher than a stranger might"
-        if any(answer.person is not None for answer in traits.values()):
-            return "the traits that named someone were outvoted"
-        return "no trait's output is above its threshold"
+def checked_rate(fpir: float | None, model: Model, where: object) -> float:
+    if fpir is None:
+        return DEFAULT_FPIR
+    if not FPIR_RANGE[0] <= fpir <= FPIR_RANGE[1]:
+        raise PolytraitError(f"fpir is {fpir:g}, and must be from {FPIR_RANGE[0]:g} to {FPIR_RANGE[1]:g}")
+    if not model.recipe.fusion.is_calibrated:
+        raise PolytraitError(f"{where}: the {model.recipe.name} recipe votes, and can promise no fpir")
+    return fpir
 
 
 def _current_model(path: Path) -> Model:
     with reading(path) as gallery:
-        recipe, seed = parse_recipe(gallery.fact("recipe"), path), gallery.fact("seed")
-        if model := load_model(gallery, recipe):
+        if model := kept_model(gallery):
             return model
-    train(path, path, recipe=recipe, force=True, seed=seed)
-    return _current_model(path)
+    with changing(path) as writer:
+        return kept_model(writer) or rebuild(writer, kept_recipe(writer), writer.fact("seed")).model
 
 
 def identify(
     gallery: PathLike,
     samples: Samples,
     *,
-    traits: str | Iterable[str] | None = None,
+    traits: Traits = None,
+    require: Traits = None,
     top: int | None = DEFAULT_TOP,
+    fpir: float | None = None,
+    explain: PathLike | None = None,
 ) -> Answer:
     """`Gallery(gallery).identify(...)`, for a single attempt."""
-    return Gallery(gallery).identify(samples, traits=traits, top=top)
+    return Gallery(gallery).identify(
+        samples, traits=traits, require=require, top=top, fpir=fpir, explain=explain
+    )
+
+
+def verify(
+    gallery: PathLike,
+    person: str,
+    samples: Samples,
+    *,
+    traits: Traits = None,
+    require: Traits = None,
+    top: int | None = DEFAULT_TOP,
+    fpir: float | None = None,
+    explain: PathLike | None = None,
+) -> Answer:
+    """`Gallery(gallery).verify(...)`, for a single attempt."""
+    return Gallery(gallery).verify(
+        person, samples, traits=traits, require=require, top=top, fpir=fpir, explain=explain
+    )

@@ -1,17 +1,22 @@
 """Holding a model's answers against the truth."""
 
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from polytrait.arrays import Array
 from polytrait.pipeline.extraction import Evidence
 from polytrait.pipeline.model import Model
 from polytrait.reports.results import Outcome
-from polytrait.scores.decisions import UNKNOWN, Decisions, ranks_first
+from polytrait.scores.curves import Trials
+from polytrait.scores.decisions import UNKNOWN, Decisions
+from polytrait.superclassifiers.opinions import ANYONE, Opinion, Question
 from polytrait.traits import fed_by
+
+_IMPOSTORS_AN_ATTEMPT = 200
 
 
 @dataclass(frozen=True)
@@ -28,38 +33,77 @@ class Roster:
         return cls([*model.people, *sorted({person for person, _ in enrolled} - set(model.people))], enrolled)
 
 
-def judge(model: Model, probes: Sequence[Evidence], roster: Roster) -> dict[str, Outcome]:
-    """Each voter is judged on the attempts that offer it a sample. With no usable one it answers unknown."""
-    number = {person: n for n, person in enumerate(roster.people)}
+@dataclass
+class _Tally:
+    rows: list[tuple[float, ...]] = field(default_factory=list)
+    impostors: list[Array] = field(default_factory=lambda: [np.empty(0)])
+    unusable: int = 0
+    seconds: float = 0
+
+    def add(self, truth: int, opinion: Opinion | None) -> None:
+        failed = np.nan if truth == UNKNOWN else np.inf
+        if opinion is None:
+            self.unusable += 1
+            self.rows.append((truth, UNKNOWN, failed, -np.inf, -np.inf, 1, np.nan))
+            return
+        scores, confidence = opinion.scores, np.nan if opinion.confidence is None else opinion.confidence
+        is_held = 0 <= truth < len(scores)
+        # A tie loses.
+        rank, genuine = (np.sum(scores >= scores[truth]), scores[truth]) if is_held else (failed, -np.inf)
+        self.rows.append((truth, opinion.person, rank, genuine, scores.max(), opinion.rate, confidence))
+        others = np.delete(scores, [truth] if is_held else [])
+        self.impostors.append(
+            others[len(self.rows) % (step := len(others) // _IMPOSTORS_AN_ATTEMPT + 1) :: step]
+        )
+
+    def outcome(self) -> Outcome:
+        truth, answers, ranks, genuine, leads, rates, confidences = np.array(self.rows).T
+        return Outcome(
+            Decisions(truth.astype(int), answers.astype(int), ranks == 1),
+            Trials(ranks, genuine, leads, rates, confidences, np.concatenate(self.impostors)),
+            self.unusable,
+            self.seconds / len(self.rows),
+        )
+
+
+def judge(
+    model: Model, probes: Sequence[Evidence], roster: Roster, question: Question = ANYONE
+) -> tuple[dict[str, Outcome], dict[str, Outcome]]:
+    """Every voter's outcome, and the final one without each trait in turn.
+
+    Each voter is judged on the attempts that offer it a sample. With no usable one it answers unknown.
+    """
+    number, top = {person: n for n, person in enumerate(roster.people)}, model.recipe.fusion.name
     voters = {node.name: [t for t in node.traits if t in model.classifiers] for node in model.recipe.fusion}
-    rows = defaultdict(list)
-    unusable: Counter[str] = Counter()
-    seconds: dict[str, float] = defaultdict(float)
+    tallies: dict[str, _Tally] = defaultdict(_Tally)
+    without: dict[str, _Tally] = defaultdict(_Tally)
     for evidence in probes:
         person = evidence.attempt.samples[0].person
-        opinions, spent = {}, {}
-        for trait in model.classifiers:
-            started = time.perf_counter()
-            if templates := evidence.templates(trait):
-                opinions[trait] = model.opinion(trait, templates)
-            spent[trait] = (
-                time.perf_counter() - started + sum(s.seconds.get(trait, 0) for s in evidence.samples)
-            )
-        opinions = model.consult(opinions)
+        heard, spent = _hear(model, evidence, question)
+        opinions = model.consult(heard, question)
         for name, traits in voters.items():
             if not any(map(evidence.offers, traits)):
                 continue
             truth = number[person] if any((person, trait) in roster.enrolled for trait in traits) else UNKNOWN
-            if opinion := opinions.get(name):
-                rows[name].append(
-                    (truth, opinion.person, truth < len(model.people) and ranks_first(opinion.scores, truth))
-                )
-            else:
-                rows[name].append((truth, UNKNOWN, False))
-                unusable[name] += 1
-            seconds[name] += sum(spent[trait] for trait in traits)
-    return {
-        name: Outcome(Decisions(*np.array(rows[name]).T), unusable[name], seconds[name] / len(rows[name]))
-        for name in voters
-        if name in rows
-    }
+            tallies[name].add(truth, opinions.get(name))
+            tallies[name].seconds += sum(spent[trait] for trait in traits)
+            for trait in traits if name == top else ():
+                rest = {other: opinion for other, opinion in heard.items() if other != trait}
+                without[trait].add(truth, model.consult(rest, question).get(top))
+    probed = [trait for trait in without if trait in tallies]
+    return (
+        {name: tallies[name].outcome() for name in voters if name in tallies},
+        {trait: without[trait].outcome() for trait in probed if len(probed) > 1},
+    )
+
+
+def _hear(
+    model: Model, evidence: Evidence, question: Question
+) -> tuple[dict[str, Opinion], Mapping[str, float]]:
+    opinions, spent = {}, {}
+    for trait in model.classifiers:
+        started = time.perf_counter()
+        if templates := evidence.templates(trait):
+            opinions[trait] = model.opinion(model.score(trait, templates), question)
+        spent[trait] = time.perf_counter() - started + sum(s.seconds.get(trait, 0) for s in evidence.samples)
+    return opinions, spent

@@ -1,41 +1,63 @@
-"""A fitted recipe, and how it is kept in a gallery."""
+"""A fitted recipe."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from polytrait.arrays import Array, State
-from polytrait.gallery.store import Reader, Writer
 from polytrait.matchers.base import Template
 from polytrait.pipeline.recipe import Recipe
-from polytrait.scores.decisions import Share
-from polytrait.scores.tails import Tail
-from polytrait.superclassifiers.opinions import Opinion, opinion_of
-from polytrait.superclassifiers.summing import opinion_of_surprise
+from polytrait.scores.decisions import UNKNOWN, Share
+from polytrait.superclassifiers.calibration import Calibration
+from polytrait.superclassifiers.opinions import ANYONE, Doubt, Opinion, Question, Support, opinion_of
+from polytrait.superclassifiers.weighing import weigh
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One trait of one attempt, against the people numbered `columns`."""
+
+    trait: str
+    columns: Array
+    rows: Array  # one for each sample, or one for all where they are pooled or averaged
+    samples: Sequence[int]  # each row's place in the attempt
+    qualities: Sequence[float | None]
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """One trait's fitted scorer."""
+    """One trait's fitted scorer. A vote needs its threshold, and calibrated fusion its calibration."""
 
     state: State
     people: Array  # the number of the person behind each of the scorer's columns
-    threshold: float
+    decider: float | Calibration
     seconds: float  # spent on preprocessing and fitting, the held-out rounds included
-    tail: Tail | None = None  # what normalises its scores, if they are summed
-
-    def opinion(self, scores: Array, columns: Array, people: int) -> Opinion:
-        """From the scores of the people numbered `columns`. The others get 0."""
-        activations = np.zeros(people)
-        activations[columns] = scores if self.tail is None else self.tail.surprise(scores)
-        return (
-            opinion_of(activations, self.threshold) if self.tail is None else opinion_of_surprise(activations)
-        )
 
     @property
     def can_decide(self) -> bool:
-        return bool(np.isfinite(self.threshold))
+        return isinstance(self.decider, Calibration) or bool(np.isfinite(self.decider))
+
+    def opinion(self, scored: Scored, people: int, question: Question = ANYONE) -> Opinion:
+        def spread(values: Array) -> Array:
+            everyone = np.zeros(people, values.dtype)
+            everyone[scored.columns] = values
+            return everyone
+
+        if not isinstance(decider := self.decider, Calibration):
+            return opinion_of(spread(scored.rows[0]), decider)
+        holders = spread(np.ones(len(scored.columns), bool))
+        supports = [
+            Support(
+                scored.trait,
+                sample,
+                spread(decider.ratios(row, quality)),
+                holders,
+                decider.among_strangers(quality),
+            )
+            for row, sample, quality in zip(scored.rows, scored.samples, scored.qualities, strict=True)
+        ]
+        return weigh(supports, question)
 
 
 @dataclass(frozen=True)
@@ -49,47 +71,47 @@ class Model:
     def accuracies(self) -> dict[str, float]:
         return accuracies(self.held_out)
 
-    def opinion(self, trait: str, templates: Sequence[Template]) -> Opinion:
-        """Of one attempt's samples of one trait."""
-        classifier = self.classifiers[trait]
-        [scores] = self.recipe.scorer(trait).score(classifier.state, [templates])
-        return classifier.opinion(scores, classifier.people, len(self.people))
+    def score(self, trait: str, templates: Mapping[int, Template]) -> Scored:
+        """From one attempt's templates of one trait, by their samples' places in it."""
+        classifier, scorer = self.classifiers[trait], self.recipe.scorer(trait)
+        together = scorer.pools or not self.recipe.fusion.is_calibrated
+        groups = [list(templates)] if together else [[place] for place in templates]
+        attempts = [[templates[place] for place in group] for group in groups]
+        rows = scorer.score(classifier.state, attempts)
+        return Scored(
+            trait, classifier.people, rows, [group[0] for group in groups], list(map(mean_quality, attempts))
+        )
 
-    def consult(self, traits: Mapping[str, Opinion]) -> dict[str, Opinion]:
-        return self.recipe.fusion.consult(traits, self.accuracies)
+    def opinion(self, scored: Scored, question: Question = ANYONE) -> Opinion:
+        return self.classifiers[scored.trait].opinion(scored, len(self.people), question)
+
+    def consult(self, traits: Mapping[str, Opinion], question: Question = ANYONE) -> dict[str, Opinion]:
+        """The traits' opinions and every super-classifier's, of which the last answers the question."""
+        opinions, top = self.recipe.fusion.consult(traits, self.accuracies, question), self.recipe.fusion.name
+        final = opinions.get(top)
+        if final is None or final.person == UNKNOWN:
+            return opinions
+        doubt = None
+        if question.claimed not in {None, final.person}:
+            doubt = Doubt("other", (final.person,))
+        elif lacking := tuple(
+            t for t in question.required if not _bears_out(traits.get(t), final.person, question)
+        ):
+            doubt = Doubt("required", (final.person,), lacking)
+        return opinions | ({top: replace(final, person=UNKNOWN, doubt=doubt)} if doubt else {})
+
+
+def _bears_out(trait: Opinion | None, person: int, question: Question) -> bool:
+    """Whether the trait alone would verify the person."""
+    if trait is not None and trait.supports:
+        trait = weigh(trait.supports, replace(question, claimed=person))
+    return trait is not None and trait.person == person
+
+
+def mean_quality(templates: Sequence[Template]) -> float | None:
+    known = [template.quality for template in templates if template.quality is not None]
+    return float(np.mean(known)) if known else None
 
 
 def accuracies(held_out: Mapping[str, Share]) -> dict[str, float]:
     return {voter: (share.percent or 0) / 100 for voter, share in held_out.items()}
-
-
-def _versions(recipe: Recipe) -> dict[str, int | None]:
-    return {trait: recipe.extractor(trait).version for trait in recipe.traits}
-
-
-def save_model(model: Model, gallery: Writer) -> None:
-    gallery.add_fact("recipe", model.recipe.to_data())
-    gallery.add_fact("extractor versions", _versions(model.recipe))
-    held_out = {voter: [share.count, share.total] for voter, share in model.held_out.items()}
-    gallery.add_fact(
-        "model", {"people": model.people, "traits": list(model.classifiers), "held out": held_out}
-    )
-    for trait, c in model.classifiers.items():
-        settings = {"_people": c.people, "_threshold": c.threshold, "_seconds": c.seconds}
-        gallery.add_fitted(trait, c.state | settings | ({"_tail": astuple(c.tail)} if c.tail else {}))
-
-
-def load_model(gallery: Reader, recipe: Recipe) -> Model | None:
-    """None if it was fitted on the templates of other extractors than today's."""
-    facts, stored = gallery.fact("model"), gallery.fact("extractor versions")
-    if any(version not in {None, stored[trait]} for trait, version in _versions(recipe).items()):
-        return None
-    classifiers = {}
-    for trait in facts["traits"]:
-        state = gallery.fitted(trait)
-        people, threshold, seconds = (state.pop(name) for name in ("_people", "_threshold", "_seconds"))
-        tail = Tail(*state.pop("_tail").tolist()) if "_tail" in state else None
-        classifiers[trait] = Classifier(state, people, float(threshold), float(seconds), tail)
-    return Model(
-        recipe, facts["people"], classifiers, {v: Share(*counts) for v, counts in facts["held out"].items()}
-    )

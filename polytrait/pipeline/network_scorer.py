@@ -10,7 +10,7 @@ from polytrait.arrays import Array, State
 from polytrait.errors import PolytraitError
 from polytrait.matchers.base import FixedLength
 from polytrait.matchers.networks import outputs
-from polytrait.scores.tails import Tail
+from polytrait.scores.tails import Prior, Tail
 
 SWEEP = "sweep"  # the entries of a state that hold MOCA's sweep, for reports
 PLATEAU = "plateau"
@@ -24,8 +24,9 @@ class NetworkScorer:
     options: Mapping[str, Any]
 
     takes: ClassVar = FixedLength
+    pools: ClassVar = False
     # Outputs run from 0 to 1, so nobody is named on this prior alone.
-    chance: ClassVar = Tail(0.5, 0.15)
+    prior: ClassVar = Prior(Tail(0.5, 0.15), genuine=0.9)
 
     def fit(self, templates: Sequence[FixedLength], people: Array, seed: int) -> State:
         import torch  # noqa: F401  (loaded first, or the limit below would miss its threads)

@@ -43,7 +43,9 @@ SCORERS: dict[str, Callable[[Mapping[str, Any]], Scorer[Any]]] = {
 
 
 def matcher(extractor: str) -> Matcher:
-    found: Matcher = resolve_name(f"polytrait.matchers.{_MATCHERS[extractor]}")
+    found: Matcher = resolve_name(
+        f"polytrait.matchers.{_MATCHERS[WEIGHT_FREE if extractor == ANY_FACE else extractor]}"
+    )
     return found
 
 

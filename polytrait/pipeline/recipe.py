@@ -15,11 +15,10 @@ from polytrait.pipeline.parts import (
     EXTRACTORS,
     OWN,
     SCORERS,
-    WEIGHT_FREE,
     choose_face_model,
     matcher,
 )
-from polytrait.superclassifiers.tree import RULES, SUM, Node
+from polytrait.superclassifiers.tree import CALIBRATED, RULES, Node
 from polytrait.traits import TRAITS
 
 _BUILT_IN = {path.stem: path for path in Path(__file__).with_name("recipes").glob("*.toml")}
@@ -59,8 +58,10 @@ class Recipe:
 
     def settled(self, traits: Collection[str]) -> "Recipe":
         """With a face model chosen, so that a gallery names it. Only if `traits` need one is it fetched."""
-        undecided = {trait for trait, parts in self.traits.items() if parts.extractor == ANY_FACE}
-        model, warnings = choose_face_model() if undecided & set(traits) else (WEIGHT_FREE, [])
+        undecided = [t for t, parts in self.traits.items() if parts.extractor == ANY_FACE and t in traits]
+        if not undecided:
+            return self
+        model, warnings = choose_face_model()
         chosen = {trait: replace(self.traits[trait], extractor=model) for trait in undecided}
         return replace(self, traits={**self.traits, **chosen}, warnings=warnings)
 
@@ -122,7 +123,7 @@ def _matcher(trait: str, entry: dict[str, Any]) -> Parts:
         raise ValueError(f"traits.{trait}.options must be numbers, texts or booleans")
     if scorer == OWN and options:
         raise ValueError(f"traits.{trait}.options are for the scorers {', '.join(SCORERS)}")
-    named = matcher(WEIGHT_FREE if extractor == ANY_FACE else extractor)
+    named = matcher(extractor)
     if scorer == OWN and named.scorer is None:
         raise ValueError(f"{extractor} has no scorer of its own; choose from {', '.join(SCORERS)}")
     if scorer != OWN and not issubclass(named.extractor.makes, SCORERS[scorer](options).takes):
@@ -150,8 +151,8 @@ def _tree(groups: Mapping[str, dict[str, Any]], traits: Collection[str]) -> Node
     if len(tops) != 1:
         raise ValueError(f"fusion needs one super-classifier that votes in no other, and has {len(tops)}")
 
-    if len({entry.get("rule") == SUM for entry in groups.values()}) > 1:
-        raise ValueError("fusion cannot mix the sum rule with votes")
+    if len(groups) > 1 and any(entry.get("rule") == CALIBRATED for entry in groups.values()):
+        raise ValueError(f"the {CALIBRATED} rule must be the only super-classifier")
 
     def node(name: str) -> Node:
         if name not in groups:

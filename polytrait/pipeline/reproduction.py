@@ -39,7 +39,7 @@ class _Experiment:
         return replace(results, problems=[*warnings, *results.problems])
 
     def judge(self, model: Model) -> dict[str, Outcome]:
-        return judge(model, self.probes, self.roster)
+        return judge(model, self.probes, self.roster)[0]
 
 
 def reproduce(source: Source, output: PathLike, *, all_classifiers: bool = False, seed: int = 0) -> Results:

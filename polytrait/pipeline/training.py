@@ -1,21 +1,26 @@
 """Training a gallery."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from polytrait.datasets.samples import Dataset
+from polytrait.datasets.samples import Dataset, Sample
 from polytrait.datasets.sources import Source, read_source
 from polytrait.datasets.synthetic.marking import notes_with_warning
 from polytrait.errors import PolytraitError
 from polytrait.files import PathLike
-from polytrait.gallery.store import StoredSample, creating
+from polytrait.gallery.store import changing, creating
+from polytrait.gallery.tables import StoredSample, Writer
 from polytrait.pipeline import DEFAULT_RECIPE
+from polytrait.pipeline.duplicates import find_duplicates
 from polytrait.pipeline.extraction import Extracted, extract
 from polytrait.pipeline.fitting import fit_model
-from polytrait.pipeline.model import Model, save_model
+from polytrait.pipeline.keeping import keep_model, keep_sample, keep_templates
+from polytrait.pipeline.model import Model
 from polytrait.pipeline.recipe import Recipe, load_recipe
 from polytrait.traits import fed_by
 from polytrait.work import run_all
@@ -39,6 +44,7 @@ class Training:
     undecided: Sequence[str]  # traits with too few people to set a threshold, which always answer unknown
     strict: Sequence[str]  # traits with one sample a person, whose thresholds pass little but copies
     notes: Sequence[str]  # such as that no face weights were found
+    duplicates: Sequence[tuple[str, str]] = ()  # two names that seem to be one person
 
     @classmethod
     def of(cls, dataset: Dataset, enrolment: Sequence[Extracted], model: Model) -> "Training":
@@ -48,13 +54,13 @@ class Training:
         return cls(
             people=model.people,
             samples=sum(bool(result.templates) for result in enrolment),
-            unusable=[problem for result in enrolment for problem in _problems(result)],
+            unusable=[problem for result in enrolment for problem in problems_of(result)],
             left_out=sorted(named - set(model.people)),
             undecided=[trait for trait, fitted in model.classifiers.items() if not fitted.can_decide],
             strict=[
                 t
                 for t, fitted in model.classifiers.items()
-                if fitted.can_decide and fitted.tail is None and t not in repeated
+                if fitted.can_decide and not model.recipe.fusion.is_calibrated and t not in repeated
             ],
             notes=model.recipe.warnings,
         )
@@ -64,6 +70,7 @@ class Training:
         return [
             *self.notes,
             *(f"Not used: {problem}" for problem in self.unusable),
+            *(f"{one} and {other} seem to be the same person." for one, other in self.duplicates),
             *(f"Left out for want of a usable sample: {person}" for person in self.left_out),
             *(f"{trait} always answers unknown: its threshold needs two people." for trait in self.undecided),
             *(f"{trait} will refuse most attempts: enrol two samples a person." for trait in self.strict),
@@ -88,44 +95,81 @@ def train(
         seed: Seeds the classifiers and the choice of what is held out.
     """
     recipe = recipe if isinstance(recipe, Recipe) else load_recipe(recipe)
-    with creating(Path(gallery), overwrite=force) as writer:
-        dataset = read_source(source)
-        recipe = recipe.settled(dataset.enrolled_traits())
-        enrolment = []
-        for result in extract_enrolment(dataset, recipe, keep=True):
-            # What a gallery already holds stays, used or not: its owner may have no other copy.
-            if result.templates or isinstance(result.sample.origin, StoredSample):
-                writer.add_sample(result.sample.person, result.sample.trait, result.digest, result.pngs)
-            enrolment.append(replace(result, pngs=[]))
-        model = fit_enrolment(dataset, recipe, enrolment, seed)
-        save_model(model, writer)
-        writer.add_fact("seed", seed)
-        writer.add_fact("notes", notes_with_warning(dataset.notes, model.people))
-    return Training.of(dataset, enrolment, model)
+    path = Path(gallery)
+    if (
+        force
+        and isinstance(source, str | os.PathLike)
+        and Path(source).exists()
+        and path.exists()
+        and path.samefile(source)
+    ):
+        with changing(path) as writer:
+            dataset, enrolment, model = rebuild(writer, recipe, seed)
+    else:
+        with creating(path, overwrite=force) as writer:
+            dataset, enrolment = read_source(source), []
+            recipe = recipe.settled(dataset.enrolled_traits())
+            for result in extract_enrolment(dataset, recipe, keep=True):
+                # What a gallery already holds stays, used or not: its owner may have no other copy.
+                if result.templates or isinstance(result.sample.origin, StoredSample):
+                    keep_sample(result, writer)
+                enrolment.append(replace(result, pngs=[]))
+            model = fit_enrolment(dataset, recipe, enrolment, seed)
+            keep_model(model, writer)
+            writer.set_fact("seed", seed)
+            writer.set_fact("notes", notes_with_warning(dataset.notes, model.people))
+    return replace(Training.of(dataset, enrolment, model), duplicates=find_duplicates(model, enrolment))
+
+
+class Rebuilt(NamedTuple):
+    dataset: Dataset
+    enrolment: list[Extracted]
+    model: Model
+
+
+def rebuild(gallery: Writer, recipe: Recipe, seed: int) -> Rebuilt:
+    """Make every template and the model again, from the gallery's own samples."""
+    stored = gallery.samples()
+    dataset = Dataset(str(gallery.path), list(map(Sample.of, stored)))
+    recipe = recipe.settled({sample.trait for sample in stored})
+    # Nothing is written until all is read: the samples are read through other connections.
+    enrolment = list(extract_enrolment(dataset, recipe)) if stored else []
+    model = fit_enrolment(dataset, recipe, enrolment, seed)
+    gallery.empty_cache()
+    for sample, result in zip(stored, enrolment, strict=True):
+        keep_templates(sample, result, gallery)
+    keep_model(model, gallery)
+    gallery.set_fact("seed", seed)
+    return Rebuilt(dataset, enrolment, model)
+
+
+def check_size(where: object, traits: Sequence[str]) -> None:
+    """From the trait of every sample."""
+    trait, count = Counter(fed for label in traits for fed in fed_by(label)).most_common(1)[0]
+    if count > MAX_SAMPLES_PER_TRAIT:
+        raise PolytraitError(
+            f"{where}: {count} {trait} samples are over the limit of {MAX_SAMPLES_PER_TRAIT}"
+        )
 
 
 def extract_enrolment(dataset: Dataset, recipe: Recipe, *, keep: bool = False) -> Iterator[Extracted]:
     samples = dataset.enrolment()
-    trait, count = Counter(fed for sample in samples for fed in fed_by(sample.trait)).most_common(1)[0]
-    if count > MAX_SAMPLES_PER_TRAIT:
-        raise PolytraitError(
-            f"{dataset.name}: {count} {trait} samples are over the limit of {MAX_SAMPLES_PER_TRAIT}"
-        )
+    check_size(dataset.name, [sample.trait for sample in samples])
     return run_all(
         partial(extract, recipe=recipe, traits=recipe.traits, keep=keep), samples, "Reading enrolment"
     )
 
 
 def fit_enrolment(dataset: Dataset, recipe: Recipe, enrolment: Sequence[Extracted], seed: int) -> Model:
-    if not any(result.templates for result in enrolment):
-        first = _problems(enrolment[0])[0]
+    if enrolment and not any(result.templates for result in enrolment):
+        first = problems_of(enrolment[0])[0]
         raise NobodyEnrolledError(
             f"{dataset.name}: nobody has a usable sample; the first of {len(enrolment)} is {first}"
         )
     return fit_model(recipe, enrolment, seed)
 
 
-def _problems(result: Extracted) -> list[str]:
+def problems_of(result: Extracted) -> list[str]:
     label = result.sample.label
     if result.templates:
         return [

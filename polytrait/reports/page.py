@@ -1,30 +1,22 @@
 """The report as one HTML page that loads nothing."""
 
-import base64
 from collections.abc import Mapping
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from polytrait.reports import paper
+from polytrait.reports.curves import draw_curves, draw_trust
 from polytrait.reports.figures import draw_accuracy, draw_sweeps, to_png
+from polytrait.reports.rendering import inline, render
 from polytrait.reports.results import Results
 from polytrait.reports.tables import Table, labels
-from polytrait.scores.decisions import Share
-from polytrait.version import __version__
 
 
 def render_page(results: Results, tables: Mapping[str, Table]) -> str:
-    environment = Environment(
-        loader=PackageLoader("polytrait.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.tests["share"] = lambda cell: isinstance(cell, Share)
-    return environment.get_template("report.html").render(
+    promising = next((one for one in (results, results.beside) if one and one.fpir), None)
+    return render(
+        "report.html",
         results=results,
         tables=tables,
         labels=labels(results),
@@ -32,7 +24,9 @@ def render_page(results: Results, tables: Mapping[str, Table]) -> str:
         accuracy_chart=_inline(draw_accuracy(results)),
         sweep_chart=_inline(draw_sweeps(results)) if results.sweeps else None,
         paper=paper,
-        version=__version__,
+        curves_chart=_inline(draw_curves(results)),
+        promising=promising,
+        trust_chart=_inline(draw_trust(promising)) if promising else None,
     )
 
 
@@ -43,4 +37,4 @@ def _filled_cells(results: Results, name: str) -> list[tuple[int, int, int]]:
 
 
 def _inline(figure: Figure) -> str:
-    return "data:image/png;base64," + base64.b64encode(to_png(figure)).decode()
+    return inline(to_png(figure))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from polytrait.arrays import Array
+from polytrait.scores.curves import Trials
 from polytrait.scores.decisions import Decisions, Share
 
 
@@ -18,6 +19,7 @@ class Setting:
     held_out: Share  # right decisions on enrolment data held out in turn
     weight: float | None  # in the vote above it
     training_seconds: float
+    basis: str | None = None  # what the promise about strangers rests on
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Outcome:
     """How one voter did on the probes."""
 
     decisions: Decisions
+    trials: Trials
     unusable: int  # attempts in which it had no usable sample
     seconds: float  # for one attempt
 
@@ -52,6 +55,8 @@ class Results:
     sweeps: Mapping[str, Sweep]
     notes: Sequence[str]
     problems: Sequence[str]
+    fpir: float | None = None  # the promise, if the recipe makes one
+    without: Mapping[str, Outcome] = field(default_factory=dict)  # the final answer's, less each trait
     majority: Mapping[str, Outcome] = field(default_factory=dict)
     alternatives: Mapping[str, Mapping[str, Outcome]] = field(default_factory=dict)  # first by scorer
     beside: "Results | None" = None  # another recipe's, on the same samples

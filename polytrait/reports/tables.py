@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from polytrait.reports import paper
 from polytrait.reports.results import Results
+from polytrait.scores.curves import MOST_RANKS
 from polytrait.scores.decisions import Decisions, Share, precision_recall_f
 
 Cell: TypeAlias = str | int | float | Share | None
@@ -75,6 +76,13 @@ def accuracy(results: Results) -> Table:
 
 
 def weights(results: Results) -> Table:
+    if results.fpir:
+        bases: list[list[Cell]] = [
+            [n, s.method, s.people, s.held_out, s.basis or ""] for n, s in results.settings.items()
+        ]
+        return Table(
+            "weights", ["classifier", "method", "people", "held-out right", "the promise rests on"], bases
+        )
     rows: list[list[Cell]] = [
         [n, s.method, s.people, s.threshold, s.held_out, s.weight] for n, s in results.settings.items()
     ]
@@ -165,8 +173,59 @@ def recipes(results: Results) -> Table:
     return Table("recipes", ["classifier", "recipe", "method", *_MEASURES], rows)
 
 
+def without(results: Results) -> Table:
+    outcomes = {"nothing": list(results.outcomes.values())[-1], **results.without} if results.without else {}
+    rows = [[trait, *_measures(o.decisions), o.trials.usual_genuine] for trait, o in outcomes.items()]
+    return Table("without", ["without", *_MEASURES, "true person's median score"], rows)
+
+
+def promise(results: Results) -> Table:
+    rows: list[list[Cell]] = [
+        [name, f"{rate:g}", outcome.trials.strangers_named(rate), outcome.trials.identified(rate)]
+        for name, outcome in reversed(list(results.outcomes.items()) if results.fpir else [])
+        for rate in (0.001, 0.01, 0.1)
+    ]
+    return Table("promise", ["classifier", "fpir", "strangers above", "enrolled first and above"], rows)
+
+
+def reliability(results: Results) -> Table:
+    final = list(results.outcomes.values())[-1]
+    bands = final.trials.reliability(final.decisions.answers == final.decisions.truth) if results.fpir else []
+    return Table(
+        "reliability", ["mean confidence", "right"], [[round(mean, 4), share] for mean, share in bands]
+    )
+
+
+def curves(results: Results) -> Table:
+    rows: list[list[Cell]] = [
+        [name, curve, float(f"{x:.4g}"), round(y, 5)]
+        for name, outcome in results.outcomes.items()
+        for curve, points in (
+            ("CMC", outcome.trials.cumulative_match(min(len(results.people), MOST_RANKS))),
+            ("DET", outcome.trials.detection_errors()),
+            ("open set", outcome.trials.open_set()),
+        )
+        for x, y in zip(*(axis.tolist() for axis in points), strict=True)
+        if not math.isnan(y)
+    ]
+    return Table("curves", ["classifier", "curve", "x", "y"], rows)
+
+
 def all_tables(results: Results) -> Iterator[Table]:
     """Those that have rows."""
-    makers = (accuracy, recipes, voting, all_classifiers, times, per_person, sweeps, weights)
+    makers = (
+        accuracy,
+        recipes,
+        without,
+        promise,
+        reliability,
+        curves,
+        voting,
+        all_classifiers,
+        times,
+        per_person,
+        sweeps,
+        weights,
+    )
     yield from (table for make in makers if (table := make(results)).rows)
     yield from (confusion(results, name) for name in results.outcomes)

@@ -1,1 +1,3 @@
 """Error rates."""
+
+DEFAULT_FPIR = 0.001

@@ -76,11 +76,6 @@ class Decisions:
         return matrix
 
 
-def ranks_first(scores: Array, person: int) -> bool:
-    """A tie loses."""
-    return person != UNKNOWN and int(np.sum(scores >= scores[person])) == 1
-
-
 def precision_recall_f(confusion: Array) -> Array:
     """(classes, 3), from 0 to 1. NaN where the class was never answered, never probed, or neither."""
     right, answered, probed = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)

@@ -6,11 +6,15 @@ import numpy as np
 
 from polytrait.arrays import Array
 
+# Among so few people a scorer may work in another way, and its scores say little of a larger gallery's.
+TOO_FEW_PEOPLE = 3
+
 _SHARE = 0.1
 # A prior counts for as much as this many pairs of people.
 _PRIOR_PAIRS = 30
 # Measured tails fall off a little more slowly far out than where they can be counted.
 _MARGIN = 1.1
+_TWIN = 6
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Tail:
         # Cut off, because one person enrolled under two names gives a few scores that are no stranger's.
         excess = np.minimum(scores[scores >= start], far + (far - start)).mean() - start
         scale = _MARGIN * max(excess, (far - start) / np.log(max(_SHARE / rarest, 2)))
-        trust = pairs / (pairs + _PRIOR_PAIRS)
+        trust = 1 - prior_share(pairs)
         return Tail(
             *(
                 float(max(seen, trust * seen + (1 - trust) * prior))
@@ -42,9 +46,21 @@ class Tail:
         )
 
 
-def rare_sum(terms: int, rate: float) -> float:
-    """What the sum of this many independent surprises passes at `rate`: a quantile of the gamma law."""
-    level, factorials = terms - np.log(rate), np.cumprod([1, *range(1, terms)])
-    for _ in range(50):
-        level = np.log((level ** np.arange(terms) / factorials).sum() / rate)
-    return float(level)
+def prior_share(pairs: float) -> float:
+    return _PRIOR_PAIRS / (pairs + _PRIOR_PAIRS)
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What a matcher is expected to score, before any enrolment data is seen."""
+
+    strangers: Tail  # a little above the highest that was measured on any set
+    genuine: float  # a usual score for a later sample of the same person
+
+
+def without_twin(scores: Array, prior: Tail) -> Array:
+    """One stranger's (samples, people), less the one column, if any, that is too alike to be someone else."""
+    surprise = prior.surprise(scores).max(axis=0)
+    runner_up, best = np.sort([0, *surprise])[-2:]
+    is_twin = best > np.log(len(surprise)) + _TWIN and best > runner_up + _TWIN
+    return np.delete(scores, surprise.argmax(), axis=1) if is_twin else scores

@@ -2,14 +2,46 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from polytrait.arrays import Array
+from polytrait.scores import DEFAULT_FPIR
 from polytrait.scores.decisions import UNKNOWN
 
 # Votes count to four decimals, as the paper's weights do. The activation fills the decimals after those.
 VOTE_DECIMALS = 4
+
+
+@dataclass(frozen=True)
+class Question:
+    fpir: float = DEFAULT_FPIR  # the share of strangers who may be given a name
+    claimed: int | None = None
+    required: tuple[str, ...] = ()
+
+
+ANYONE = Question()
+
+
+@dataclass(frozen=True)
+class Support:
+    """What one sample says, as one trait, of every person."""
+
+    trait: str
+    sample: int
+    ratios: Array  # log-likelihood ratios
+    holders: Array  # who has enrolled the trait
+    among_strangers: Array  # the ratio's distribution
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why an answer is unknown."""
+
+    kind: Literal["weak", "close", "conflict", "required", "other"]
+    people: tuple[int, ...] = ()
+    traits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -18,13 +50,23 @@ class Opinion:
 
     person: int
     probability: float
-    votes: Array | None  # None where scores are summed
+    votes: Array | None  # None where evidence is weighed instead
     activations: Array
-    terms: int = 1  # the number of traits in such a sum
+    supports: tuple[Support, ...] = ()
+    rate: float = 1  # the share of strangers who would score as high as the leader
+    threshold: float = math.inf
+    doubt: Doubt | None = None
+
+    @property
+    def confidence(self) -> float | None:
+        """The probability supposes one person, and says nothing of a refusal on other grounds."""
+        return (
+            None if self.doubt and self.doubt.kind in {"conflict", "required", "other"} else self.probability
+        )
 
     @property
     def scores(self) -> Array:
-        """The vote, with ties broken by activation; or the sum."""
+        """The vote, with ties broken by activation; or the log-likelihood ratio."""
         if self.votes is None:
             return self.activations
         return np.asarray(self.votes.round(VOTE_DECIMALS) + self.activations * 10.0**-VOTE_DECIMALS)
@@ -37,7 +79,7 @@ def opinion_of(activations: Array, threshold: float) -> Opinion:
     votes = np.zeros(len(activations))
     votes[best] = is_known
     probability = max(activations[best], 0) / max(activations.clip(0).sum(), 1e-300)
-    return Opinion(best if is_known else UNKNOWN, float(probability), votes, activations)
+    return Opinion(best if is_known else UNKNOWN, float(probability), votes, activations, threshold=threshold)
 
 
 def halfway_threshold(known: Array, unknown: Array) -> float:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from polytrait.superclassifiers.opinions import Opinion
-from polytrait.superclassifiers.summing import normalised_sum
+from polytrait.superclassifiers.opinions import ANYONE, Opinion, Question
 from polytrait.superclassifiers.voting import Rule, boosting, majority, normalised
+from polytrait.superclassifiers.weighing import calibrated
 
-SUM = "sum"
-RULES: dict[str, Rule] = {"boosting": boosting, "majority": majority, SUM: normalised_sum}
+CALIBRATED = "calibrated"
+RULES: dict[str, Rule] = {"boosting": boosting, "majority": majority, CALIBRATED: calibrated}
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class Node:
         return [node for node in self if node.voters]
 
     @property
-    def sums(self) -> bool:
-        """Whether it wants its voters' normalised scores, and not their votes."""
-        return self.rule == SUM
+    def is_calibrated(self) -> bool:
+        """Whether it wants its voters' likelihood ratios, and not their votes."""
+        return self.rule == CALIBRATED
 
     def with_rule(self, rule: str) -> "Node":
         voters = tuple(voter.with_rule(rule) for voter in self.voters)
@@ -45,25 +45,33 @@ class Node:
 
     def weights(self, accuracies: Mapping[str, float]) -> dict[str, float]:
         """Each voter's weight when all that have an accuracy are present."""
-        names = [voter.name for voter in self.voters if voter.name in accuracies]
+        names = [voter.name for voter in self.voters if voter.name in accuracies and not self.is_calibrated]
         return dict(
             zip(
                 names,
-                normalised([1 if self.sums else accuracies[name] for name in names]).tolist(),
+                normalised([accuracies[name] for name in names]).tolist(),
                 strict=True,
             )
         )
 
-    def vote(self, opinions: Mapping[str, Opinion], accuracies: Mapping[str, float]) -> dict[str, Opinion]:
+    def vote(
+        self, opinions: Mapping[str, Opinion], accuracies: Mapping[str, float], question: Question = ANYONE
+    ) -> dict[str, Opinion]:
         """This node's opinion under its name. A voter without an opinion abstains; so does a node of such."""
         present = [voter.name for voter in self.voters if voter.name in opinions]
         if self.rule is None or not present:
             return {}
-        return {self.name: RULES[self.rule]([opinions[n] for n in present], [accuracies[n] for n in present])}
+        return {
+            self.name: RULES[self.rule](
+                [opinions[n] for n in present], [accuracies[n] for n in present], question
+            )
+        }
 
-    def consult(self, traits: Mapping[str, Opinion], accuracies: Mapping[str, float]) -> dict[str, Opinion]:
+    def consult(
+        self, traits: Mapping[str, Opinion], accuracies: Mapping[str, float], question: Question = ANYONE
+    ) -> dict[str, Opinion]:
         """The traits' opinions, and those of every super-classifier above them."""
         opinions = dict(traits)
         for group in self.groups:
-            opinions |= group.vote(opinions, accuracies)
+            opinions |= group.vote(opinions, accuracies, question)
         return opinions

@@ -6,19 +6,21 @@ import numpy as np
 
 from polytrait.arrays import Array
 from polytrait.scores.decisions import UNKNOWN
-from polytrait.superclassifiers.opinions import VOTE_DECIMALS, Opinion
+from polytrait.superclassifiers.opinions import ANYONE, VOTE_DECIMALS, Opinion, Question
 
-Rule = Callable[[Sequence[Opinion], Sequence[float]], Opinion]
-"""From the opinions of the voters present, and each one's accuracy."""
+Rule = Callable[[Sequence[Opinion], Sequence[float], Question], Opinion]
+"""From the opinions of the voters present, each one's accuracy, and what is asked."""
 
 
 def normalised(accuracies: Sequence[float]) -> Array:
     """Weights that sum to 1; equal ones if no voter was ever right."""
     weights = np.asarray(accuracies, float) if any(accuracies) else np.ones(len(accuracies))
-    return np.asarray(weights / weights.sum())
+    return np.asarray(weights / (weights.sum() or 1))
 
 
-def boosting(opinions: Sequence[Opinion], accuracies: Sequence[float]) -> Opinion:
+def boosting(
+    opinions: Sequence[Opinion], accuracies: Sequence[float], question: Question = ANYONE
+) -> Opinion:
     """The answer with the most weight. Unknown is an answer too, and wins a tie."""
     weights = normalised(accuracies)
     unknown = sum(
@@ -27,7 +29,9 @@ def boosting(opinions: Sequence[Opinion], accuracies: Sequence[float]) -> Opinio
     return _count(opinions, weights, to_beat=unknown)
 
 
-def majority(opinions: Sequence[Opinion], accuracies: Sequence[float]) -> Opinion:
+def majority(
+    opinions: Sequence[Opinion], accuracies: Sequence[float], question: Question = ANYONE
+) -> Opinion:
     """The person whom more than half of the voters name, else unknown."""
     return _count(opinions, normalised([1] * len(opinions)), to_beat=0.5)
 

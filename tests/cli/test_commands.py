@@ -81,6 +81,27 @@ def test_from_folders_to_report(tmp_path):
     assert all((tmp_path / name).is_file() for name in ("r/voting.csv", "e/report.html", "s.png"))
 
 
+def test_enrol_verify_and_remove(cohort, attempt, tmp_path):
+    def status(*arguments):
+        return run(*arguments, cwd=tmp_path).returncode
+
+    veins, probe = cohort.parent / "people/synthetic-001/vein", ("--vein", attempt / "vein")
+    assert "Enrolled a from 3 samples" in run("enroll", "g", "a", "--vein", veins, cwd=tmp_path).stdout
+    assert (
+        status("verify", "g", "a", *probe, "--fpir", "0.01", "--require", "vein", "--explain", "x.html") == 0
+    )
+    assert status("verify", "g", "a", "--vein", attempt.with_name("synthetic-002-1") / "vein") == 1
+    assert re.fullmatch(
+        "polytrait: .*match a.*--allow-duplicate.*\n", run("enroll", "g", "b", *probe, cwd=tmp_path).stderr
+    )
+    assert "prior alone" in run("info", "g", cwd=tmp_path).stdout
+    assert [status("remove", "g", "a"), status("remove", "g", "a"), status("identify", "g", *probe)] == [
+        0,
+        2,
+        1,
+    ]
+
+
 @pytest.fixture(scope="module")
 def bad_files(tmp_path_factory, gallery):
     folder = tmp_path_factory.mktemp("bad")
@@ -100,6 +121,10 @@ def bad_files(tmp_path_factory, gallery):
         ("identify g --face absent.png", "absent.png: no such file"),
         ("identify g", "exactly one of"),
         ("identify cut --face huge.png", "cut: the gallery is damaged"),
+        ("identify g --face huge.png --fpir nan", "fpir is nan"),
+        ("verify g nobody --face huge.png", "g: nobody is not enrolled"),
+        ("enroll ear.csv a --face huge.png", "ear.csv: not a Polytrait gallery"),
+        ("enroll new a --face cut", "cut: not a JPEG"),
         ("info ear.csv", "ear.csv: not a Polytrait gallery"),
         ("identify g --batch columns.csv", "columns.csv: has no 'trait' column"),
         ("identify g --batch ear.csv --traits nose", "unknown trait 'nose'"),

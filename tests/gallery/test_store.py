@@ -1,10 +1,13 @@
-import io
 import sqlite3
 import stat
+import zlib
 from contextlib import closing
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
 import polytrait
 from polytrait.errors import GalleryError
@@ -28,13 +31,13 @@ def test_what_is_written_reads_back_from_one_private_file(tmp_path):
     with creating(path, overwrite=False) as writer:
         for person in ("007", "7", "x'); DROP TABLE people; --"):
             writer.add_sample(person, "gait", "digest", [b"a", b"b"])
-        writer.add_fact("notes", ["é"])
-        writer.add_fitted("face", {"weights": np.eye(2)})
+        writer.set_fact("notes", ["é"])
+        writer.set_fitted("face", {"weights": np.eye(2)})
     assert list(tmp_path.iterdir()) == [path]
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     with reading(path) as reader:
         assert [sample.person for sample in reader.samples()] == ["007", "7", "x'); DROP TABLE people; --"]
-        assert reader.samples()[1].pngs() == [b"a", b"b"]
+        assert reader.pngs(2) == [b"a", b"b"]
         assert reader.fact("notes") == ["é"]
         assert np.array_equal(reader.fitted("face")["weights"], np.eye(2))
 
@@ -59,7 +62,7 @@ def test_a_cut_gallery_is_damaged(copy, share):
     [
         ("PRAGMA user_version = 99", "format 99"),
         ("PRAGMA application_id = 0", "not a Polytrait gallery"),
-        ("DELETE FROM fitted WHERE name = 'face'", "damaged"),
+        ("DELETE FROM cache WHERE sample = 0 AND owner = 'face'", "damaged"),
         ("DROP TABLE facts", "damaged"),
         ("UPDATE facts SET json = CAST(replace(json, '001', '002') AS BLOB)", "damaged"),
         ("UPDATE facts SET json = 'text'", "damaged"),
@@ -72,19 +75,38 @@ def test_altered_galleries_are_refused(copy, statement, message):
 
 
 def test_a_flipped_weight_is_noticed(copy):
-    with closing(sqlite3.connect(copy)) as database:
-        data = bytearray(database.execute("SELECT npz FROM fitted WHERE name = 'face'").fetchone()[0])
-    data[5000] ^= 1
-    change(copy, "UPDATE fitted SET npz = ? WHERE name = 'face'", data)
+    change(copy, "UPDATE cache SET data = zeroblob(length(data)) WHERE owner = 'face' AND name = 'blocks'")
     with pytest.raises(GalleryError, match="face classifier"):
         polytrait.Gallery(copy)
 
 
-def test_pickled_arrays_are_never_loaded(copy):
-    np.savez(file := io.BytesIO(), centres=np.array([{}], object))
-    change(copy, "UPDATE fitted SET npz = ?", file.getvalue())
+def test_bytes_are_never_read_as_objects(copy):
+    layout = b'{"owners": ["|O", [15]]}'
+    change(
+        copy,
+        "UPDATE cache SET data = ?, crc32 = ? WHERE sample = 0 AND name = ''",
+        layout,
+        zlib.crc32(layout),
+    )
     with pytest.raises(GalleryError, match="damaged"):
         polytrait.Gallery(copy)
+
+
+@given(
+    st.lists(
+        arrays(st.sampled_from(["u1", "<u8", "<f4", "?"]), array_shapes(min_dims=0, min_side=0)),
+        min_size=2,
+        max_size=2,
+    )
+)
+def test_arrays_come_back_as_they_were_last_set(tmp_path_factory, versions):
+    path = tmp_path_factory.mktemp("arrays") / "g"
+    with creating(path, overwrite=False) as writer:
+        writer.set_fitted("x", {"gone": np.ones(300_000), "kept": versions[0]})
+        writer.set_fitted("x", {"kept": versions[1].T})
+        [(name, found)] = writer.fitted("x").items()
+    assert (name, found.dtype, found.shape) == ("kept", versions[1].dtype, versions[1].T.shape)
+    assert found.tobytes() == versions[1].T.tobytes()
 
 
 def test_training_from_a_gallery_with_a_damaged_sample_leaves_it_alone(copy):

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from polytrait.matchers.codes import Code
 from polytrait.matchers.shifting import ShiftScorer
-from polytrait.scores.tails import Tail
 
 
 def random_code(seed, mask=True, shape=(16, 32)):
@@ -13,7 +12,7 @@ def random_code(seed, mask=True, shape=(16, 32)):
 
 
 def score(probe, enrolled, **search):
-    scorer = ShiftScorer(usual=0, chance=Tail(0, 1), **search)
+    scorer = ShiftScorer(usual=0, prior=None, **search)
     return scorer.score(scorer.fit([enrolled], np.array([0]), 0), [[probe]]).item()
 
 

@@ -70,7 +70,7 @@ def test_a_new_take_finds_its_owner(trait, alter):
 @given(st.integers(-180, 180))
 def test_fingers_and_whole_hands_match_at_any_rotation(trait, degrees):
     [row] = scores(trait, [template(trait, 1, 5, lambda picture: turned(picture, degrees))])
-    surprise = STANDARD.scorer(trait).chance.surprise(row)
+    surprise = STANDARD.scorer(trait).prior.strangers.surprise(row)
     assert surprise[1] > 12 > np.delete(surprise, 1).max()
 
 

@@ -47,7 +47,7 @@ def test_a_file_swaps_parts_and_the_gallery_remembers(tmp_path, people):
         (BASE + "[traits.ear]", "unknown trait 'ear'"),
         (BASE + '[traits.face]\nscorer = "svm"', "unknown face scorer"),
         (BASE + '[fusion.mega]\nrule = "product"', "unknown mega rule"),
-        (BASE + '[fusion.mega]\nrule = "sum"', "cannot mix"),
+        (BASE + '[fusion.mega]\nrule = "calibrated"', "must be the only"),
         (BASE + '[traits.face]\nscorer = "own"', "no scorer of its own"),
         (STANDARD + '[traits.left-finger]\nscorer = "som-rbfn"', "needs templates of fixed length"),
         (STANDARD + "[traits.vein]\noptions = { depth = 2 }", "options are for"),

@@ -39,9 +39,8 @@ def test_probes_change_nothing_that_is_fitted(cohort, gallery, tmp_path):
     polytrait.train(cohort.parent / "people", tmp_path / "g")
     with_probes, without = (polytrait.Gallery(path).model for path in (gallery, tmp_path / "g"))
     assert with_probes.held_out == without.held_out
-    assert [c.threshold for c in with_probes.classifiers.values()] == [
-        c.threshold for c in without.classifiers.values()
-    ]
+    for one, other in zip(with_probes.classifiers.values(), without.classifiers.values(), strict=True):
+        assert np.array_equal(one.decider.strangers, other.decider.strangers)
 
 
 def test_a_gallery_trains_the_same_again_from_its_own_samples_in_other_processes(
@@ -96,7 +95,7 @@ def test_two_people_are_enough(people, tmp_path, takes):
     source = people(["007", "7"], ["vein", "handwriting"], range(takes))
     assert bool(polytrait.train(source, tmp_path / "g", recipe="paper").strict) == (takes == 1)
     gallery = polytrait.Gallery(tmp_path / "g")
-    assert all(classifier.threshold >= 0.5 for classifier in gallery.model.classifiers.values())
+    assert all(classifier.decider >= 0.5 for classifier in gallery.model.classifiers.values())
     assert [gallery.identify(samples).person for samples in source.values()] == ["007", "7"]
     assert (
         gallery.identify({trait: polytrait.draw(trait, 5) for trait in ("vein", "handwriting")}).person

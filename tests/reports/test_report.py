@@ -32,10 +32,32 @@ def test_the_page_stands_alone_and_the_csv_files_match_the_json(paper_gallery, c
         assert sum(map(sum, matrix)) == figures["right total"]
 
 
+def test_the_report_shows_the_promise_and_what_each_trait_adds(gallery, cohort, tmp_path):
+    polytrait.evaluate(gallery, cohort, tmp_path, fpir=0.01)
+    tables = json.loads((tmp_path / "report.json").read_text())["tables"]
+    assert [row[0] for row in tables["without"]["rows"]] == ["nothing", *polytrait.TRAITS]
+    medians = {row[0]: row[-1] for row in tables["without"]["rows"]}
+    assert medians["right-finger"] < medians["nothing"]
+    assert {row[1] for row in tables["curves"]["rows"]} == {"CMC", "DET", "open set"}
+    assert tables["promise"]["rows"][1][:4] == ["mega", "0.01", 0, 1]
+    assert "fpir of 0.01" in (tmp_path / "report.html").read_text()
+
+
+def test_an_explanation_shows_every_trait_and_loads_nothing(gallery, attempt, tmp_path):
+    polytrait.identify(gallery, attempt, explain=tmp_path / "x.html")
+    page = (tmp_path / "x.html").read_text()
+    assert re.findall("<h2>(.*)</h2>", page) == list(polytrait.TRAITS)
+    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert int(re.search(r"(\d+) paired minutiae", page)[1]) > 8
+    assert min(map(int, re.findall(r"agreeing bits, in white: (\d+)%", page))) > 65
+
+
 def test_names_stay_text(people, tmp_path):
     polytrait.train(people(HOSTILE), tmp_path / "g")
     polytrait.evaluate(tmp_path / "g", people(HOSTILE, takes=[9]), tmp_path)
     assert "<script" not in (tmp_path / "report.html").read_text()
+    polytrait.verify(tmp_path / "g", HOSTILE[0], people("a")["a"], explain=tmp_path / "x.html")
+    assert "&lt;script" in (tmp_path / "x.html").read_text()
     header = read_csv(tmp_path / "confusion-mega.csv")[0]
     assert set(header[1:]) == {*HOSTILE, "'=1+1", "((unknown))"} - {"=1+1"}
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from polytrait.scores.decisions import UNKNOWN, Decisions, Share, precision_recall_f, ranks_first
+from polytrait.scores.decisions import UNKNOWN, Decisions, Share, precision_recall_f
 
 
 @given(st.integers(0, 300), st.integers(0, 300).filter(bool))
@@ -27,7 +27,3 @@ def test_counts_agree_with_scikit_learn(pairs):
     np.testing.assert_allclose(precision_recall_f(matrix).T, expected)
     kinds = decisions.right, decisions.strangers_accepted, decisions.refused, decisions.misnamed
     assert sum(share.count for share in kinds) == len(pairs)
-
-
-def test_a_tie_is_not_rank_one():
-    assert [ranks_first(np.array([2, 2, 1]), 0), ranks_first(np.array([3, 2, 1]), 0)] == [False, True]

@@ -1,17 +1,10 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_curve
 
 from polytrait.scores.rates import equal_error_rate, rank_1_error
-from polytrait.scores.tails import Tail, rare_sum
-
-
-@given(st.integers(1, 9), st.floats(-12, -1))
-def test_a_rare_sum_is_a_gamma_quantile(terms, exponent):
-    assert rare_sum(terms, 10**exponent) == pytest.approx(stats.gamma.isf(10**exponent, terms), rel=1e-6)
+from polytrait.scores.tails import Tail, without_twin
 
 
 @pytest.mark.parametrize("law", [stats.expon, stats.norm, stats.gumbel_r, stats.logistic])
@@ -24,6 +17,11 @@ def test_few_people_cannot_talk_a_prior_down_but_can_raise_it():
     scores, prior = stats.expon.rvs(size=100, random_state=0), Tail(20, 5)
     assert prior.updated(scores, pairs=3).scale > 4.5
     assert prior.updated(20 * scores, pairs=3).scale > 15
+
+
+def test_a_twin_is_left_out_but_a_sensor_that_flatters_everyone_is_not():
+    assert without_twin(np.array([[0, 40, 1.0]]), Tail(0, 1)).tolist() == [[0, 1]]
+    assert without_twin(np.array([[38, 40, 39.0]]), Tail(0, 1)).shape == (1, 3)
 
 
 def test_error_rates():

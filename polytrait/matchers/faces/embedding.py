@@ -13,13 +13,13 @@ import cv2
 from polytrait.arrays import Picture
 from polytrait.errors import PolytraitError
 from polytrait.matchers.base import Matcher, Patterns, unit
-from polytrait.matchers.discriminant import CosineScorer, DiscriminantScorer
+from polytrait.matchers.discriminant import CosineScorer, DiscriminantScorer, PlainCloseness
 from polytrait.matchers.faces.dlib_networks import DlibNetworks
 from polytrait.matchers.faces.finding import Networks, Upright, align, find_central_face
 from polytrait.matchers.faces.opencv_networks import OpenCvNetworks
 from polytrait.matchers.faces.weights import MissingWeightsError, WeightsFile, at_hand, obtain
 from polytrait.preprocessing.chain import Chain, Shared, Stage
-from polytrait.scores.tails import Tail
+from polytrait.scores.tails import Prior, Tail
 
 _VERSION = 1
 _loading = threading.Lock()
@@ -83,7 +83,7 @@ SFACE = Matcher(
         ),
         OpenCvNetworks,
     ),
-    CosineScorer(Tail(0.2, 0.033)),
+    CosineScorer(Prior(Tail(0.2, 0.033), genuine=0.6)),
 )
 DLIB = Matcher(
     Embedding(
@@ -95,5 +95,10 @@ DLIB = Matcher(
         DlibNetworks,
     ),
     # The network has already learned what varies within a person.
-    DiscriminantScorer(chance=Tail(0.065, 0.048), alone=Tail(0.905, 0.009), within=0, pools=False),
+    DiscriminantScorer(
+        prior=Prior(Tail(0.07, 0.052), genuine=0.5),
+        plain=PlainCloseness(Tail(2.34, 0.135)),
+        within=0,
+        pools=False,
+    ),
 )

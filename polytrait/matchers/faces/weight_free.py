@@ -14,7 +14,7 @@ from polytrait.preprocessing.chain import Chain
 from polytrait.preprocessing.colour import to_grey
 from polytrait.preprocessing.resizing import warp
 from polytrait.preprocessing.restoration import line_depth
-from polytrait.scores.tails import Tail
+from polytrait.scores.tails import Prior, Tail
 
 _WIDTH, _HEIGHT = 64, 80
 _SHARE = 0.7  # of the picture's height
@@ -37,6 +37,11 @@ def enhance_features(grey: Picture) -> Lines:
 WEIGHT_FREE = Matcher(
     ChainExtractor(Chain(cut_middle, enhance_features, orientation_code), Code),
     ShiftScorer(
-        usual=0.26, chance=Tail(0.06, 0.022), across=7, down=7, turns=(-10, 0, 10), zooms=(0.9, 1, 1.1)
+        usual=0.37,
+        prior=Prior(Tail(0.06, 0.022), genuine=0.22),
+        across=7,
+        down=7,
+        turns=(-10, 0, 10),
+        zooms=(0.9, 1, 1.1),
     ),
 )

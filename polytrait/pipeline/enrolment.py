@@ -1,0 +1,226 @@
+"""Adding and removing people, one at a time."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from polytrait.datasets.samples import Sample, parse_person
+from polytrait.datasets.sources import Samples, read_attempt
+from polytrait.datasets.synthetic.marking import notes_with_warning
+from polytrait.errors import EnrolmentError, PolytraitError
+from polytrait.files import PathLike
+from polytrait.gallery.store import GalleryExistsError, changing, creating
+from polytrait.gallery.tables import Reader, StoredSample, Writer
+from polytrait.matchers.base import Growing
+from polytrait.pipeline import DEFAULT_RECIPE
+from polytrait.pipeline.duplicates import score_newcomer, someone_else
+from polytrait.pipeline.extraction import Extracted, extract
+from polytrait.pipeline.fitting import fit_model
+from polytrait.pipeline.growing import Held, grown
+from polytrait.pipeline.keeping import keep_model, keep_sample, kept_model, kept_recipe, kept_templates
+from polytrait.pipeline.model import Model, Scored
+from polytrait.pipeline.recipe import load_recipe
+from polytrait.pipeline.training import check_size, problems_of, rebuild
+from polytrait.superclassifiers.weighing import contributions
+from polytrait.traits import fed_by
+from polytrait.work import run_all
+
+# Up to this many templates or people, a trait's scorer is fitted afresh, which is quick and learns the most.
+_FEW_TEMPLATES, _FEW_PEOPLE = 400, 10
+# A log-likelihood ratio under this says that samples are not of the named person.
+_UNLIKE = -2.0
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """What `enroll` did."""
+
+    person: str
+    is_new: bool
+    added: int  # samples
+    people: int  # now in the gallery
+    warnings: Sequence[str]
+
+
+def enroll(
+    gallery: PathLike,
+    person: str,
+    samples: Samples,
+    *,
+    replace: bool = False,
+    allow_duplicate: bool = False,
+    force: bool = False,
+) -> Enrolment:
+    """Add a person, or more samples of one. A gallery that does not exist is made, with the default recipe.
+
+    Args:
+        gallery: The gallery's file.
+        person: Their id.
+        samples: A folder of `<trait>/<files>`, or `{trait: samples}` with paths or arrays.
+        replace: First erase what the gallery holds of them.
+        allow_duplicate: Go ahead though the samples match someone else.
+        force: Go ahead without any unusable samples, and though the samples do not match the person's own.
+
+    Raises:
+        EnrolmentError: If it is refused. The gallery is then as it was.
+    """
+    path = Path(gallery)
+    request = _Request(parse_person(person, path), read_attempt(samples).samples, allow_duplicate, force)
+    if not path.exists():
+        # Should another process make it first, theirs is added to.
+        with suppress(GalleryExistsError), creating(path, overwrite=False) as writer:
+            writer.set_fact("seed", 0)
+            writer.set_fact("notes", [])
+            keep_model(model := Model(load_recipe(DEFAULT_RECIPE), [], {}, {}), writer)
+            return _add(request, model, writer)
+    with changing(path, erases=replace) as writer:
+        model = kept_model(writer) or rebuild(writer, kept_recipe(writer), writer.fact("seed")).model
+        if replace and any(sample.person == request.person for sample in writer.samples()):
+            model = _erase(request.person, model, writer)
+        return _add(request, model, writer)
+
+
+def remove(gallery: PathLike, person: str) -> None:
+    """Erase a person's name, samples and templates, and fit everything again without them."""
+    path = Path(gallery)
+    person = parse_person(person, path)
+    with changing(path, erases=True) as writer:
+        if not any(sample.person == person for sample in writer.samples()):
+            raise PolytraitError(f"{path}: {person} is not enrolled")
+        if model := kept_model(writer):
+            _erase(person, model, writer)
+        else:  # Erasure must not wait on a rebuild, which can fail. The next reader does that.
+            writer.delete_person(person)
+            writer.empty_cache()
+            keep_model(Model(kept_recipe(writer), [], {}, {}), writer)
+            writer.set_fact("extractor versions", {})
+        mention = re.compile(rf"(?<![\w-]){re.escape(person)}(?![\w-])")
+        writer.set_fact("notes", [note for note in writer.fact("notes") if not mention.search(note)])
+
+
+def _erase(person: str, model: Model, gallery: Writer) -> Model:
+    rest = kept_templates(gallery, model.recipe, (s for s in gallery.samples() if s.person != person))
+    model = fit_model(model.recipe, rest, gallery.fact("seed"))
+    gallery.delete_person(person)
+    keep_model(model, gallery)
+    return model
+
+
+@dataclass(frozen=True)
+class _Request:
+    person: str
+    samples: Sequence[Sample]
+    allow_duplicate: bool
+    force: bool
+
+
+def _add(request: _Request, model: Model, gallery: Writer) -> Enrolment:
+    person, stored = request.person, gallery.samples()
+    check_size(gallery.path, [s.trait for s in stored] + [s.trait for s in request.samples])
+    model = replace(model, recipe=model.recipe.settled({sample.trait for sample in request.samples}))
+    read = partial(extract, recipe=model.recipe, traits=model.recipe.traits, keep=True)
+    results = list(run_all(read, [replace(sample, person=person) for sample in request.samples], None))
+    problems = [problem for result in results for problem in problems_of(result)]
+    usable = [result for result in results if result.templates]
+    if not usable or (len(usable) < len(results) and not request.force):
+        first = next(problems_of(result)[0] for result in results if not result.templates)
+        raise EnrolmentError(first + ("; pass --force to enrol the usable samples" if usable else ""))
+
+    have = {(sample.trait, sample.digest) for sample in stored if sample.person == person}
+    new = list({key: r for r in usable if (key := (r.sample.trait, r.digest)) not in have}.values())
+    warnings = [*model.recipe.warnings, *(f"Not used: {problem}" for problem in problems)]
+    if copies := len(usable) - len(new):
+        warnings.append(f"Copies of enrolled samples, which were left out: {copies}.")
+    if new:
+        scores = score_newcomer(model, new)
+        warnings += _check_identity(request, model, new, scores, stored)
+        model = _fit(model, person, new, scores, stored, gallery)
+        gallery.set_fact("notes", notes_with_warning(gallery.fact("notes"), model.people))
+    return Enrolment(person, not have, len(new), len(model.people), warnings)
+
+
+def _check_identity(
+    request: _Request,
+    model: Model,
+    new: Sequence[Extracted],
+    scores: Sequence[Scored],
+    stored: Sequence[StoredSample],
+) -> list[str]:
+    """Raises, unless told to go ahead; then the objection is a warning."""
+    person, digests = request.person, {result.digest for result in new}
+    number = model.people.index(person) if person in model.people else None
+    other = next(
+        (sample.person for sample in stored if sample.digest in digests and sample.person != person), None
+    )
+    if other is None and (found := someone_else(model, scores, number)) is not None:
+        other = model.people[found]
+    if other is not None:
+        objection, allowed = f"the samples given for {person} match {other}", request.allow_duplicate
+        advice = "pass --allow-duplicate to enrol them all the same"
+    elif number is not None and (unlike := _unlike(model, scores, number)):
+        objection, allowed = (
+            f"the samples given for {person} do not match their {', '.join(unlike)}",
+            request.force,
+        )
+        advice = "pass --force if they are theirs, such as of another eye, hand or finger"
+    else:
+        return []
+    if not allowed:
+        raise EnrolmentError(f"{objection}; {advice}")
+    return [f"Enrolled, though {objection}."]
+
+
+def _unlike(model: Model, scores: Sequence[Scored], person: int) -> list[str]:
+    """One trait may miss, being of another finger or a poor capture. But nobody has a second face."""
+    parts = contributions(
+        [support for scored in scores for support in model.opinion(scored).supports], person
+    )
+    if sum(parts.values()) < _UNLIKE:
+        return [trait for trait, part in parts.items() if part < 0]
+    return ["face"] if parts.get("face", 0) < _UNLIKE else []
+
+
+def _fit(
+    model: Model,
+    person: str,
+    new: Sequence[Extracted],
+    scores: Sequence[Scored],
+    stored: Sequence[StoredSample],
+    gallery: Writer,
+) -> Model:
+    seed, changed = gallery.fact("seed"), None
+    if model.recipe.fusion.is_calibrated:
+        changed = {trait for result in new for trait in result.templates}
+        feeding = {trait: [sample for sample in stored if trait in fed_by(sample.trait)] for trait in changed}
+        whole = {
+            trait
+            for trait, own in feeding.items()
+            if len(own) <= _FEW_TEMPLATES
+            or trait not in model.classifiers
+            or len(model.classifiers[trait].people) <= _FEW_PEOPLE
+            or not isinstance(model.recipe.scorer(trait), Growing)
+        }
+        held = {
+            trait: _held(gallery, model, trait, [s for s in own if trait in whole or s.person == person])
+            for trait, own in feeding.items()
+        }
+        model = grown(model, person, new, scores, held, whole, seed)
+    else:
+        model = fit_model(model.recipe, [*kept_templates(gallery, model.recipe, stored), *new], seed)
+    for result in new:
+        keep_sample(result, gallery)
+    keep_model(model, gallery, changed)
+    return model
+
+
+def _held(gallery: Reader, model: Model, trait: str, samples: Sequence[StoredSample]) -> Held:
+    number = {person: n for n, person in enumerate(model.people)}
+    kept = kept_templates(gallery, model.recipe, samples)
+    return [
+        (number[result.sample.person], result.templates[trait])
+        for result in kept
+        if trait in result.templates
+    ]

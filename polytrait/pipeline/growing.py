@@ -1,0 +1,81 @@
+"""Adding one person's samples to a calibrated model, without fitting everything again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from polytrait.matchers.base import Growing, Template
+from polytrait.pipeline.extraction import Extracted
+from polytrait.pipeline.fitting import workers_for
+from polytrait.pipeline.model import Classifier, Model, Scored
+from polytrait.scores.decisions import Share
+from polytrait.scores.tails import TOO_FEW_PEOPLE, without_twin
+from polytrait.superclassifiers.calibration import Calibration
+from polytrait.work import run_all
+
+# What a newcomer adds to the calibration: so many samples, each against so many people.
+_SAMPLES, _PEOPLE = 4, 50
+
+Held = Sequence[tuple[int, Template]]  # a trait's stored templates, each with its owner's number
+
+
+def grown(
+    model: Model,
+    person: str,
+    new: Sequence[Extracted],
+    scores: Sequence[Scored],
+    held: dict[str, Held],
+    whole: set[str],
+    seed: int,
+) -> Model:
+    """`held` has everyone's templates for the traits in `whole`, and the person's own for the others."""
+    people = [*model.people, *([] if person in model.people else [person])]
+    number, scored = people.index(person), {s.trait: s for s in scores}
+
+    def grow(trait: str) -> Classifier:
+        scorer, old = model.recipe.scorer(trait), model.classifiers.get(trait)
+        templates = [result.templates[trait] for result in new if trait in result.templates]
+        columns = np.array([], int) if old is None else old.people
+        columns = columns if number in columns else np.append(columns, number)
+        column = {int(owner): n for n, owner in enumerate(columns)}
+        before = [template for _, template in held[trait]]
+        if old is None or trait in whole or not isinstance(scorer, Growing):
+            owners = np.array([column[owner] for owner, _ in held[trait]] + [column[number]] * len(templates))
+            state = scorer.fit([*before, *templates], owners, seed)
+        else:
+            state = scorer.add(old.state, column[number], before, templates, seed)
+        calibration = (
+            old.decider if old and isinstance(old.decider, Calibration) else Calibration(scorer.prior)
+        )
+        return Classifier(
+            state,
+            columns,
+            _extended(calibration, scored.get(trait), number, templates),
+            old.seconds if old else 0,
+        )
+
+    changed = dict(
+        zip(held, run_all(grow, list(held), None, on=workers_for(model.recipe, held, 0)), strict=True)
+    )
+    classifiers = {
+        t: changed.get(t) or model.classifiers[t]
+        for t in model.recipe.traits
+        if t in {*changed, *model.classifiers}
+    }
+    untried = dict.fromkeys([*classifiers, model.recipe.fusion.name], Share(0, 0))
+    return replace(model, people=people, classifiers=classifiers, held_out={**untried, **model.held_out})
+
+
+def _extended(
+    calibration: Calibration, scored: Scored | None, person: int, templates: Sequence[Template]
+) -> Calibration:
+    """Until they are enrolled, a newcomer is a stranger; more samples of someone are held-out ones."""
+    none, qualities = np.empty(0), np.array([t.quality for t in templates if t.quality is not None])
+    if scored is None or len(scored.columns) <= TOO_FEW_PEOPLE:
+        return calibration.extended(none, 0, none, qualities)
+    if person in scored.columns:
+        return calibration.extended(none, 0, scored.rows[:, scored.columns == person].ravel(), qualities)
+    rows = without_twin(scored.rows[:_SAMPLES], calibration.prior.strangers)
+    rows = rows[:, np.random.default_rng(person).permutation(rows.shape[1])[:_PEOPLE]]
+    return calibration.extended(rows.ravel(), rows.shape[1], none, qualities)

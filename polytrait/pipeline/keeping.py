@@ -1,0 +1,88 @@
+"""How templates and a fitted model are kept in a gallery."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+
+from polytrait.datasets.samples import Sample
+from polytrait.gallery.tables import Reader, StoredSample, Writer
+from polytrait.pipeline.extraction import Extracted
+from polytrait.pipeline.model import Classifier, Model
+from polytrait.pipeline.recipe import Recipe, parse_recipe
+from polytrait.scores.decisions import Share
+from polytrait.superclassifiers.calibration import Calibration
+
+_CALIBRATION = "strangers", "pairs", "genuine", "qualities"
+
+
+def keep_sample(result: Extracted, gallery: Writer) -> None:
+    sample = result.sample
+    keep_templates(
+        gallery.add_sample(sample.person, sample.trait, result.digest, result.pngs), result, gallery
+    )
+
+
+def keep_templates(stored: StoredSample, result: Extracted, gallery: Writer) -> None:
+    for trait, template in result.templates.items():
+        values = {part.name: getattr(template, part.name) for part in fields(template)}
+        gallery.set_template(stored.id, trait, {name: v for name, v in values.items() if v is not None})
+
+
+def kept_templates(gallery: Reader, recipe: Recipe, samples: Iterable[StoredSample]) -> list[Extracted]:
+    results = []
+    for stored in samples:
+        result = Extracted(Sample.of(stored), stored.digest)
+        for trait, arrays in gallery.templates(stored.id).items():
+            values: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in arrays.items()}
+            result.templates[trait], result.seconds[trait] = recipe.extractor(trait).makes(**values), 0
+        results.append(result)
+    return results
+
+
+def keep_model(model: Model, gallery: Writer, changed: Iterable[str] | None = None) -> None:
+    """With `changed`, the other traits' classifiers are left as they are stored."""
+    if changed is None:
+        gallery.forget_fitted()
+    for trait in model.classifiers if changed is None else changed:
+        classifier = model.classifiers[trait]
+        settings = {"_people": classifier.people, "_seconds": classifier.seconds}
+        if isinstance(classifier.decider, Calibration):
+            settings |= {f"_{name}": getattr(classifier.decider, name) for name in _CALIBRATION}
+        else:
+            settings["_threshold"] = classifier.decider
+        gallery.set_fitted(trait, classifier.state | settings)
+    # A model whose weights are not at hand has made no new template, so its stored version stands.
+    known = {t: v for t in model.recipe.traits if (v := model.recipe.extractor(t).version) is not None}
+    gallery.set_fact("extractor versions", gallery.fact("extractor versions") | known)
+    gallery.set_fact("recipe", model.recipe.to_data())
+    held_out = {voter: [share.count, share.total] for voter, share in model.held_out.items()}
+    gallery.set_fact(
+        "model", {"people": model.people, "traits": list(model.classifiers), "held out": held_out}
+    )
+
+
+def kept_recipe(gallery: Reader) -> Recipe:
+    return parse_recipe(gallery.fact("recipe"), gallery.path)
+
+
+def kept_model(gallery: Reader) -> Model | None:
+    """None if it was fitted on the templates of other extractors than today's."""
+    recipe, facts, stored = kept_recipe(gallery), gallery.fact("model"), gallery.fact("extractor versions")
+    if not gallery.has_cache() or any(
+        recipe.extractor(t).version not in {None, stored.get(t)} for t in recipe.traits
+    ):
+        return None
+    classifiers = {}
+    for trait in facts["traits"]:
+        state = gallery.fitted(trait)
+        decider: float | Calibration
+        if "_threshold" in state:
+            decider = float(state.pop("_threshold"))
+        else:
+            strangers, pairs, genuine, qualities = (state.pop(f"_{name}") for name in _CALIBRATION)
+            decider = Calibration(recipe.scorer(trait).prior, strangers, float(pairs), genuine, qualities)
+        people, seconds = state.pop("_people"), float(state.pop("_seconds"))
+        classifiers[trait] = Classifier(state, people, decider, seconds)
+    return Model(
+        recipe, facts["people"], classifiers, {v: Share(*counts) for v, counts in facts["held out"].items()}
+    )
