@@ -62,9 +62,7 @@ def _filled(study: Study, path: Path) -> None:
 
 
 def measure_enrolment(study: Study, output: Path) -> None:
-    print(
-        f"\nChanging a gallery of {PEOPLE}: the cohort, and fillers with scrambled templates of all nine traits"
-    )
+    print(f"\nChanging a gallery of {PEOPLE}: the cohort, and fillers with scrambled templates")
     _filled(study, path := output / "filled.gallery")
     newcomers, enrolled = defaultdict(list), {result.sample.person for result in study.enrolment}
     for result in (result for evidence in study.probes for result in evidence.samples):
@@ -82,7 +80,7 @@ def measure_enrolment(study: Study, output: Path) -> None:
                 _timed(partial(polytrait.enroll, path, name, files, allow_duplicate=True)) - extraction
             )
         print(
-            f"  enroll, {len(samples)} samples: median {statistics.median(seconds):.2f} s beyond extraction (target 1)"
+            f"  enroll, {len(samples)} samples: {statistics.median(seconds):.2f} s past extraction (target 1)"
         )
     print(f"  remove: {_timed(partial(polytrait.remove, path, 'filler-0')):.1f} s")
     path.unlink()

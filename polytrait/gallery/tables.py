@@ -33,7 +33,7 @@ _CACHE = """
 _FITTED = 0
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class StoredSample:
     gallery: Path
     id: int

@@ -25,7 +25,7 @@ from polytrait.pipeline.model import Model, Scored
 from polytrait.pipeline.recipe import load_recipe
 from polytrait.pipeline.training import check_size, problems_of, rebuild
 from polytrait.superclassifiers.weighing import contributions
-from polytrait.traits import fed_by
+from polytrait.traits import source_of
 from polytrait.work import run_all
 
 # Up to this many templates or people, a trait's scorer is fitted afresh, which is quick and learns the most.
@@ -194,7 +194,8 @@ def _fit(
     seed, changed = gallery.fact("seed"), None
     if model.recipe.fusion.is_calibrated:
         changed = {trait for result in new for trait in result.templates}
-        feeding = {trait: [sample for sample in stored if trait in fed_by(sample.trait)] for trait in changed}
+        labels = {trait: {trait, source_of(trait)} for trait in changed}
+        feeding = {trait: [s for s in stored if s.trait in own] for trait, own in labels.items()}
         whole = {
             trait
             for trait, own in feeding.items()

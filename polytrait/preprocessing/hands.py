@@ -25,10 +25,12 @@ _PALM_SIDE, _PALM_DEPTH = 1.35, 0.85
 # Against a backdrop, skin is at least this many times brighter or darker.
 _BACKDROP_CONTRAST = 1.6
 # The least share of that difference which an outline crosses within four pixels of it.
-_SHARP_EDGE = 0.42
+_SHARP_EDGE = 0.38
+# An outline is this many times rougher than the skin inside it. Fingers vouch for a fainter one.
+_CLEAR_HAND, _CLEAR_LIMB = 2.5, 3.8
 _GOOD_FIT = 0.6
 # In log brightness. Lines on skin are shallower, even when its contrast has been stretched.
-_DEEPEST_LINES = 0.25
+_DEEPEST_LINES = 0.35
 
 
 @dataclass(frozen=True)
@@ -62,17 +64,18 @@ class Region:
 def separate_skin(picture: Picture) -> Skin:
     """By the way of telling skin from backdrop that best shows fingers, or else by the first of all."""
     skin, least = Skin(picture), 1.0
-    for values, rough in _ways(_small(picture)):
-        if _stands_out(values, rough):
-            mask = _cleaned(rough)
-            centre, radius = _widest_part(mask)
-            for misfit, valleys in _trios(mask, centre, radius):
-                if misfit < least:
-                    skin, least = Skin(picture, mask, (valleys, centre)), misfit
-            if least < _GOOD_FIT:
-                break
-            if skin.mask is None and radius > _SIDE / 6:
-                skin = Skin(picture, mask)
+    for values, ceiling, rough in _ways(_small(picture)):
+        if not _stands_out(np.minimum(values, ceiling), rough):
+            continue
+        mask = _cleaned(rough)
+        clarity, (centre, radius) = _outline_clarity(values, mask), _widest_part(mask)
+        for misfit, valleys in _trios(mask, centre, radius) if clarity > _CLEAR_HAND else ():
+            if misfit < least:
+                skin, least = Skin(picture, mask, (valleys, centre)), misfit
+        if least < _GOOD_FIT:
+            break
+        if skin.mask is None and radius > _SIDE / 6 and clarity > _CLEAR_LIMB:
+            skin = Skin(picture, mask)
     return skin
 
 
@@ -80,24 +83,24 @@ def _small(picture: Picture) -> Picture:
     return cv2.GaussianBlur(thumbnail(picture, side=_SIDE), (0, 0), 0.8)
 
 
-def _ways(small: Picture) -> Iterator[tuple[Picture, Array]]:
-    """Pictures in which skin may be the bright part, each with that part."""
+def _ways(small: Picture) -> Iterator[tuple[Picture, int, Array]]:
+    """Pictures in which skin may be the bright part, each with the skin's highest level, and that part."""
     grey = to_grey(small)
     # Lamps and their reflections are cut down to the level of what fills the middle of the picture.
     height, width = grey.shape
     middle = grey[height // 4 : height - height // 4 : 2, width // 4 : width - width // 4 : 2]
-    capped = np.minimum(grey, np.uint8(np.quantile(middle, 0.8)))
-    level, _ = cv2.threshold(capped, 0, 1, cv2.THRESH_OTSU)
+    ceiling = int(np.quantile(middle, 0.8))
+    level, _ = cv2.threshold(np.minimum(grey, ceiling), 0, 1, cv2.THRESH_OTSU)
     # The shadow between fingers that touch is deepened, so that it parts them.
     parted = cv2.addWeighted(
         grey, 1, cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8)), -1.5, 0
     )
     # A badly lit finger shows only at a lower level.
-    yield from ((capped, parted > factor * level) for factor in (0.9, 0.6, 1.25, 0.45, 1.5))
+    yield from ((grey, ceiling, parted > factor * level) for factor in (0.9, 0.6, 1.25, 0.45, 1.5))
     if small.ndim == 3:
         redness = np.maximum(cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb)[..., 1], 127) - 120
-        yield redness, binarise(redness) > 0
-    yield 255 - grey, binarise(grey) == 0
+        yield redness, 255, binarise(redness) > 0
+    yield 255 - grey, 255, binarise(grey) == 0
 
 
 def _stands_out(values: Picture, mask: Array) -> bool:
@@ -108,6 +111,15 @@ def _stands_out(values: Picture, mask: Array) -> bool:
     parts = inside, 1 - inside, inside - cv2.erode(inside, near), cv2.dilate(inside, near) - inside
     inner, outer, inner_rim, outer_rim = (cv2.mean(values, part)[0] for part in parts)
     return inner > _BACKDROP_CONTRAST * outer and inner_rim - outer_rim > _SHARP_EDGE * (inner - outer)
+
+
+def _outline_clarity(values: Picture, mask: Array) -> float:
+    """Bare skin whose contrast was stretched stands out in parts, but is as rough in them as round them."""
+    roughness = cv2.morphologyEx(values, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    edge = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
+    if not edge.any():
+        return 0
+    return float(np.median(roughness[edge]) / (np.median(roughness[mask][::5]) + 1))
 
 
 def _cleaned(mask: Array) -> Array:

@@ -23,7 +23,6 @@ PERIOD = 7.5
 CELL = 4  # fields that vary slowly have a value for each square of this many pixels
 
 _TILE = 64
-_MOST_RIDGES = 110  # across a picture
 _ANGLES, _REACH = 32, 7
 _KERNEL = 16  # one more than it needs, to fill vector registers
 _PERIODS = PERIOD * np.geomspace(0.72, 1.4, 7)
@@ -72,8 +71,7 @@ def normalise_spacing(picture: Picture) -> Picture:
         # Near the longest period that a tile measures, half of the peak is cut off.
         found.append((clarity * (1 if period < 13 else 0.1), period * max(grey.shape) / max(level.shape)))
         level = rescale(level, side=max(level.shape) // 2)
-    ridges = max(grey.shape) / max(found)[1]
-    if max(found)[0] <= 0 or ridges > _MOST_RIDGES:
+    if max(found)[0] <= 0:
         raise SampleError(_NO_RIDGES)
     height, width = (max(CELL, round(n * PERIOD / max(found)[1] / CELL) * CELL) for n in grey.shape)
     if height < 0.6 * grey.shape[0]:
@@ -117,7 +115,8 @@ def segment(grey: Picture) -> Ridges:
     )
     band = (wide - narrow) * live
     contrast = np.sqrt(blur(cells(band * band), 1.0))
-    strong = float(np.quantile(contrast, 0.92))
+    # The second is for a print that is a small part of the picture.
+    strong = float(max(np.quantile(contrast, [0.92, 0.995]) * [1, 0.5]))
     wave = band / enlarge(contrast + 0.08 * strong + 0.3, band.shape)
     tensor, energy = _tensor(wave)
     coherence = abs(_smooth(tensor, 2.0)) / (blur(energy, 2.0) + 1e-6)

@@ -131,6 +131,13 @@ def test_any_picture_gives_a_problem_or_finite_scores(trait, height, width, chan
     assert np.isfinite(scores(trait, [made])).all()
 
 
+def test_a_print_is_found_on_a_large_card():
+    [row] = scores(
+        "right-finger", [template("right-finger", 2, 5, lambda p: np.pad(p, 350, constant_values=255))]
+    )
+    assert row[2] > 2 * np.delete(row, 2).max()
+
+
 def test_words_pool_into_what_their_line_gives():
     words = [polytrait.draw("handwriting", 0, take) for take in range(3)]
     extract = STANDARD.extractor("handwriting").extract

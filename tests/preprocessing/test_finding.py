@@ -67,6 +67,16 @@ def test_a_wrist_is_cut_inside_its_outline_and_bare_skin_is_taken_whole():
     assert hands.find_region(hands.separate_skin(fading)).frame.tolist() == [[200, 0, -0.5], [0, 100, -0.5]]
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_skin_with_its_contrast_stretched_is_still_bare_skin(seed):
+    random = np.random.default_rng(seed)
+    skin = sum(
+        sigma * cv2.GaussianBlur(random.normal(size=(128, 128)), (0, 0), sigma) for sigma in (1, 3, 12)
+    )
+    stretched = cv2.equalizeHist(cv2.normalize(skin, None, 0, 255, cv2.NORM_MINMAX).astype(np.uint8))
+    assert hands.separate_skin(stretched).mask is None
+
+
 def print_with(spirals, period, degrees):
     """Straight ridges, and a minutia wherever their phase turns round a point."""
     side = round(32 * period)
