@@ -40,5 +40,10 @@ def source_of(trait: str) -> str:
     return next((label for label, others in _ALSO_FEEDS.items() if trait in others), trait)
 
 
+def feeding(trait: str) -> set[str]:
+    """The labels of the samples that are evidence of `trait`."""
+    return {trait, source_of(trait)}
+
+
 def longest_side(trait: str) -> int:
     return _LONGEST_SIDE[trait]

@@ -3,7 +3,8 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ _CACHE = """
 _FITTED = 0
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class StoredSample:
     gallery: Path
     id: int
@@ -54,12 +55,20 @@ class Reader:
             raise sqlite3.DatabaseError(f"its {name} record is missing or altered")
         return json.loads(row[0])
 
-    def samples(self) -> list[StoredSample]:
+    def samples(self, **among: Collection[str]) -> list[StoredSample]:
+        """All, or those whose `name`, `trait` or `digest` is among the given ones."""
+        tests = "".join(f" AND {column} IN (SELECT value FROM json_each(?))" for column in among)
         rows = self._database.execute(
-            "SELECT samples.id, name, trait, digest FROM samples JOIN people ON people.id = person ORDER BY 1"
+            "SELECT samples.id, name, trait, digest FROM samples, people"
+            f" WHERE people.id = person{tests} ORDER BY 1",
+            [json.dumps(list(values)) for values in among.values()],
         )
         path = self.path.absolute()
         return [StoredSample(path, *row) for row in rows]
+
+    def counts(self) -> Counter[str]:
+        """Of samples, by trait."""
+        return Counter(dict(self._database.execute("SELECT trait, count(*) FROM samples GROUP BY trait")))
 
     def pngs(self, sample: int) -> list[bytes]:
         rows = self._database.execute("SELECT png FROM frames WHERE sample = ? ORDER BY position", (sample,))

@@ -1,7 +1,8 @@
 """Adding and removing people, one at a time."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +14,7 @@ from polytrait.datasets.synthetic.marking import notes_with_warning
 from polytrait.errors import EnrolmentError, PolytraitError
 from polytrait.files import PathLike
 from polytrait.gallery.store import GalleryExistsError, changing, creating
-from polytrait.gallery.tables import Reader, StoredSample, Writer
+from polytrait.gallery.tables import Reader, Writer
 from polytrait.matchers.base import Growing
 from polytrait.pipeline import DEFAULT_RECIPE
 from polytrait.pipeline.duplicates import score_newcomer, someone_else
@@ -25,7 +26,7 @@ from polytrait.pipeline.model import Model, Scored
 from polytrait.pipeline.recipe import load_recipe
 from polytrait.pipeline.training import check_size, problems_of, rebuild
 from polytrait.superclassifiers.weighing import contributions
-from polytrait.traits import source_of
+from polytrait.traits import feeding
 from polytrait.work import run_all
 
 # Up to this many templates or people, a trait's scorer is fitted afresh, which is quick and learns the most.
@@ -78,7 +79,7 @@ def enroll(
             return _add(request, model, writer)
     with changing(path, erases=replace) as writer:
         model = kept_model(writer) or rebuild(writer, kept_recipe(writer), writer.fact("seed")).model
-        if replace and any(sample.person == request.person for sample in writer.samples()):
+        if replace and writer.samples(name=[request.person]):
             model = _erase(request.person, model, writer)
         return _add(request, model, writer)
 
@@ -88,7 +89,7 @@ def remove(gallery: PathLike, person: str) -> None:
     path = Path(gallery)
     person = parse_person(person, path)
     with changing(path, erases=True) as writer:
-        if not any(sample.person == person for sample in writer.samples()):
+        if not writer.samples(name=[person]):
             raise PolytraitError(f"{path}: {person} is not enrolled")
         if model := kept_model(writer):
             _erase(person, model, writer)
@@ -118,8 +119,8 @@ class _Request:
 
 
 def _add(request: _Request, model: Model, gallery: Writer) -> Enrolment:
-    person, stored = request.person, gallery.samples()
-    check_size(gallery.path, [s.trait for s in stored] + [s.trait for s in request.samples])
+    person = request.person
+    check_size(gallery.path, gallery.counts() + Counter(sample.trait for sample in request.samples))
     model = replace(model, recipe=model.recipe.settled({sample.trait for sample in request.samples}))
     read = partial(extract, recipe=model.recipe, traits=model.recipe.traits, keep=True)
     results = list(run_all(read, [replace(sample, person=person) for sample in request.samples], None))
@@ -129,32 +130,26 @@ def _add(request: _Request, model: Model, gallery: Writer) -> Enrolment:
         first = next(problems_of(result)[0] for result in results if not result.templates)
         raise EnrolmentError(first + ("; pass --force to enrol the usable samples" if usable else ""))
 
-    have = {(sample.trait, sample.digest) for sample in stored if sample.person == person}
+    have = {(sample.trait, sample.digest) for sample in gallery.samples(name=[person])}
     new = list({key: r for r in usable if (key := (r.sample.trait, r.digest)) not in have}.values())
     warnings = [*model.recipe.warnings, *(f"Not used: {problem}" for problem in problems)]
     if copies := len(usable) - len(new):
         warnings.append(f"Copies of enrolled samples, which were left out: {copies}.")
     if new:
         scores = score_newcomer(model, new)
-        warnings += _check_identity(request, model, new, scores, stored)
-        model = _fit(model, person, new, scores, stored, gallery)
+        warnings += _check_identity(request, model, new, scores, gallery)
+        model = _fit(model, person, new, scores, gallery)
         gallery.set_fact("notes", notes_with_warning(gallery.fact("notes"), model.people))
     return Enrolment(person, not have, len(new), len(model.people), warnings)
 
 
 def _check_identity(
-    request: _Request,
-    model: Model,
-    new: Sequence[Extracted],
-    scores: Sequence[Scored],
-    stored: Sequence[StoredSample],
+    request: _Request, model: Model, new: Sequence[Extracted], scores: Sequence[Scored], gallery: Reader
 ) -> list[str]:
     """Raises, unless told to go ahead; then the objection is a warning."""
-    person, digests = request.person, {result.digest for result in new}
+    person, copies = request.person, gallery.samples(digest=[result.digest for result in new])
     number = model.people.index(person) if person in model.people else None
-    other = next(
-        (sample.person for sample in stored if sample.digest in digests and sample.person != person), None
-    )
+    other = next((sample.person for sample in copies if sample.person != person), None)
     if other is None and (found := someone_else(model, scores, number)) is not None:
         other = model.people[found]
     if other is not None:
@@ -184,44 +179,37 @@ def _unlike(model: Model, scores: Sequence[Scored], person: int) -> list[str]:
 
 
 def _fit(
-    model: Model,
-    person: str,
-    new: Sequence[Extracted],
-    scores: Sequence[Scored],
-    stored: Sequence[StoredSample],
-    gallery: Writer,
+    model: Model, person: str, new: Sequence[Extracted], scores: Sequence[Scored], gallery: Writer
 ) -> Model:
     seed, changed = gallery.fact("seed"), None
     if model.recipe.fusion.is_calibrated:
         changed = {trait for result in new for trait in result.templates}
-        labels = {trait: {trait, source_of(trait)} for trait in changed}
-        feeding = {trait: [s for s in stored if s.trait in own] for trait, own in labels.items()}
-        whole = {
-            trait
-            for trait, own in feeding.items()
-            if len(own) <= _FEW_TEMPLATES
-            or trait not in model.classifiers
-            or len(model.classifiers[trait].people) <= _FEW_PEOPLE
-            or not isinstance(model.recipe.scorer(trait), Growing)
-        }
-        held = {
-            trait: _held(gallery, model, trait, [s for s in own if trait in whole or s.person == person])
-            for trait, own in feeding.items()
-        }
-        model = grown(model, person, new, scores, held, whole, seed)
+        model = grown(model, person, new, scores, _held(gallery, model, changed, person), seed)
     else:
-        model = fit_model(model.recipe, [*kept_templates(gallery, model.recipe, stored), *new], seed)
+        model = fit_model(
+            model.recipe, [*kept_templates(gallery, model.recipe, gallery.samples()), *new], seed
+        )
     for result in new:
         keep_sample(result, gallery)
     keep_model(model, gallery, changed)
     return model
 
 
-def _held(gallery: Reader, model: Model, trait: str, samples: Sequence[StoredSample]) -> Held:
-    number = {person: n for n, person in enumerate(model.people)}
-    kept = kept_templates(gallery, model.recipe, samples)
-    return [
-        (number[result.sample.person], result.templates[trait])
-        for result in kept
-        if trait in result.templates
-    ]
+def _held(gallery: Reader, model: Model, traits: Iterable[str], person: str) -> dict[str, Held]:
+    number, counts, held = {name: n for n, name in enumerate(model.people)}, gallery.counts(), {}
+    own = gallery.samples(name=[person])
+    for trait in traits:
+        is_whole = (
+            sum(counts[label] for label in feeding(trait)) <= _FEW_TEMPLATES
+            or trait not in model.classifiers
+            or len(model.classifiers[trait].people) <= _FEW_PEOPLE
+            or not isinstance(model.recipe.scorer(trait), Growing)
+        )
+        samples = gallery.samples(trait=feeding(trait)) if is_whole else own
+        kept = [
+            result for result in kept_templates(gallery, model.recipe, samples) if trait in result.templates
+        ]
+        held[trait] = Held(
+            [r.templates[trait] for r in kept], [number[r.sample.person] for r in kept], is_whole
+        )
+    return held

@@ -22,9 +22,7 @@ def explain_answer(answer: Answer, request: Request, evidence: Evidence, gallery
     leader = next((candidate.person for candidate in answer.candidates), None)
     person = leader if claimed is None else request.model.people[claimed]
     with reading(gallery) as reader:
-        own = kept_templates(
-            reader, recipe, (sample for sample in reader.samples() if sample.person == person)
-        )
+        own = kept_templates(reader, recipe, reader.samples(name=[] if person is None else [person]))
     pictures = {}
     for trait in answer.traits:
         enrolled = [result for result in own if trait in result.templates]

@@ -1,7 +1,7 @@
 """Adding one person's samples to a calibrated model, without fitting everything again."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +17,14 @@ from polytrait.work import run_all
 # What a newcomer adds to the calibration: so many samples, each against so many people.
 _SAMPLES, _PEOPLE = 4, 50
 
-Held = Sequence[tuple[int, Template]]  # a trait's stored templates, each with its owner's number
+
+@dataclass(frozen=True)
+class Held:
+    """A trait's stored templates: everyone's, to fit afresh, or else only those of the person being added."""
+
+    templates: Sequence[Template]
+    owners: Sequence[int]
+    is_whole: bool
 
 
 def grown(
@@ -25,11 +32,10 @@ def grown(
     person: str,
     new: Sequence[Extracted],
     scores: Sequence[Scored],
-    held: dict[str, Held],
-    whole: set[str],
+    held: Mapping[str, Held],
     seed: int,
 ) -> Model:
-    """`held` has everyone's templates for the traits in `whole`, and the person's own for the others."""
+    """`held` has an entry for each trait of the new samples."""
     people = [*model.people, *([] if person in model.people else [person])]
     number, scored = people.index(person), {s.trait: s for s in scores}
 
@@ -39,9 +45,11 @@ def grown(
         columns = np.array([], int) if old is None else old.people
         columns = columns if number in columns else np.append(columns, number)
         column = {int(owner): n for n, owner in enumerate(columns)}
-        before = [template for _, template in held[trait]]
-        if old is None or trait in whole or not isinstance(scorer, Growing):
-            owners = np.array([column[owner] for owner, _ in held[trait]] + [column[number]] * len(templates))
+        before = held[trait].templates
+        if old is None or held[trait].is_whole or not isinstance(scorer, Growing):
+            owners = np.array(
+                [column[owner] for owner in held[trait].owners] + [column[number]] * len(templates)
+            )
             state = scorer.fit([*before, *templates], owners, seed)
         else:
             state = scorer.add(old.state, column[number], before, templates, seed)

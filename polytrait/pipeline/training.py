@@ -22,7 +22,7 @@ from polytrait.pipeline.fitting import fit_model
 from polytrait.pipeline.keeping import keep_model, keep_sample, keep_templates
 from polytrait.pipeline.model import Model
 from polytrait.pipeline.recipe import Recipe, load_recipe
-from polytrait.traits import fed_by
+from polytrait.traits import TRAITS, feeding
 from polytrait.work import run_all
 
 # The paper's classifiers need every distance between a trait's samples at once.
@@ -143,9 +143,9 @@ def rebuild(gallery: Writer, recipe: Recipe, seed: int) -> Rebuilt:
     return Rebuilt(dataset, enrolment, model)
 
 
-def check_size(where: object, traits: Sequence[str]) -> None:
-    """From the trait of every sample."""
-    trait, count = Counter(fed for label in traits for fed in fed_by(label)).most_common(1)[0]
+def check_size(where: object, counts: Counter[str]) -> None:
+    """From the number of samples of each trait."""
+    count, trait = max((sum(counts[label] for label in feeding(trait)), trait) for trait in TRAITS)
     if count > MAX_SAMPLES_PER_TRAIT:
         raise PolytraitError(
             f"{where}: {count} {trait} samples are over the limit of {MAX_SAMPLES_PER_TRAIT}"
@@ -154,7 +154,7 @@ def check_size(where: object, traits: Sequence[str]) -> None:
 
 def extract_enrolment(dataset: Dataset, recipe: Recipe, *, keep: bool = False) -> Iterator[Extracted]:
     samples = dataset.enrolment()
-    check_size(dataset.name, [sample.trait for sample in samples])
+    check_size(dataset.name, Counter(sample.trait for sample in samples))
     return run_all(
         partial(extract, recipe=recipe, traits=recipe.traits, keep=keep), samples, "Reading enrolment"
     )
