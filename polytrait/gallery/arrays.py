@@ -11,7 +11,7 @@ import numpy as np
 from polytrait.arrays import State
 
 # Stored in pieces of this size, so that an array which grows is rewritten at its end only.
-_PIECE = 2**20
+_PIECE = 2**18
 
 Piece = tuple[str, int, bytes, int]  # the array's name, the piece's position, its bytes, their CRC-32
 _LAYOUT = ""

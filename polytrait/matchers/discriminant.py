@@ -98,7 +98,13 @@ class DiscriminantScorer:
         self, state: State, person: int, old: Sequence[FixedLength], new: Sequence[FixedLength], seed: int
     ) -> State:
         """How one person's samples vary is taken as already learned."""
-        return _projection(_with_row(state["pooled"], person, [*old, *new]), state["within"], seed)
+        pooled, within = _with_row(state["pooled"], person, [*old, *new]), state["within"]
+        if min(pooled.shape) <= 2 * _MOST_DIRECTIONS:
+            return _projection(pooled, within, seed)
+        # Among many, the new directions are sought within the old ones and this person's own.
+        known = unit(state["between"])
+        own = _damped(_damped(pooled[[person]] - state["centre"], within), known)
+        return _projection(pooled, within, seed, np.concatenate([known, unit(own)]))
 
     def score(self, state: State, attempts: Sequence[Sequence[FixedLength]]) -> Array:
         return np.array(
@@ -119,10 +125,10 @@ class DiscriminantScorer:
         return np.asarray(np.sign(scores) * abs(scores) ** _TAIL_POWER)
 
 
-def _projection(pooled: Array, within: Array, seed: int) -> State:
+def _projection(pooled: Array, within: Array, seed: int, basis: Array | None = None) -> State:
     centre = pooled.mean(axis=0)
     means = _damped(pooled - centre, within)
-    between = _damping(means, 1 / min(len(means), _MOST_DIRECTIONS), seed)
+    between = _damping(means, 1 / min(len(means), _MOST_DIRECTIONS), seed, basis)
     lengths = np.linalg.norm(_damped(means, between), axis=1) + 1e-6
     return {"pooled": pooled, "centre": centre, "within": within, "between": between, "lengths": lengths}
 
@@ -163,19 +169,24 @@ def _deviations(group: Sequence[FixedLength]) -> Array:
     )
 
 
-def _damping(rows: Array, floor: float, seed: int) -> Array:
+def _damping(rows: Array, floor: float, seed: int, basis: Array | None = None) -> Array:
     """The strongest directions of the rows, each scaled so that `_damped` whitens it down to the floor."""
     rows = rows[np.sort(np.random.default_rng(seed).permutation(len(rows))[:_MOST_ROWS])]
     if floor == 0 or abs(rows).max() < 1e-6:
         return rows[:0]
-    # The smaller of the two products has the same eigenvalues.
-    is_tall = len(rows) > rows.shape[1]
-    variances, vectors = (
-        part[..., -_MOST_DIRECTIONS:] for part in np.linalg.eigh(rows.T @ rows if is_tall else rows @ rows.T)
-    )
     level = floor * float((rows**2).sum())
+    variances, directions = _strongest(rows if basis is None else rows @ basis.T)
+    directions = directions if basis is None else directions @ basis
     cuts = 1 - np.sqrt(level / (level + variances.clip(0)))
-    return np.asarray(unit(vectors.T if is_tall else vectors.T @ rows) * np.sqrt(cuts)[:, None], np.float32)
+    return np.asarray(unit(directions) * np.sqrt(cuts)[:, None], np.float32)
+
+
+def _strongest(rows: Array) -> tuple[Array, Array]:
+    """Variances and their directions, from the smaller of the two products: their eigenvalues agree."""
+    is_tall = len(rows) > rows.shape[1]
+    variances, vectors = np.linalg.eigh(rows.T @ rows if is_tall else rows @ rows.T)
+    strongest = vectors.T[-_MOST_DIRECTIONS:]
+    return variances[-_MOST_DIRECTIONS:], strongest if is_tall else strongest @ rows
 
 
 def _damped(vectors: Array, damping: Array) -> Array:
