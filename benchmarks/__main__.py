@@ -11,7 +11,7 @@ import polytrait
 from benchmarks.accuracy import measure_accuracy
 from benchmarks.decisions import Study, measure_cohort, measure_promise
 from benchmarks.iris_sheets import draw_sheets
-from benchmarks.living import measure_enrolment, measure_kills
+from benchmarks.living import measure_enrolment, measure_growth, measure_kills
 from benchmarks.matchers import measure_matchers, measure_robustness
 from benchmarks.peers import measure_against_peers
 from benchmarks.speed import measure_speed
@@ -34,6 +34,7 @@ if "POLYTRAIT_DATA" in os.environ:
         "robustness": lambda: measure_robustness(data, output),
         "peers": lambda: measure_against_peers(data, output),
         "promise": lambda: measure_promise(data),
+        "growth": lambda: measure_growth(data, output),
         "sheets": lambda: draw_sheets(data, output),
     }
 else:

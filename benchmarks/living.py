@@ -1,4 +1,4 @@
-"""A gallery that changes: the cost of enrolling into a large one, and kills in the middle of changes."""
+"""A gallery that changes: its promise as it grows, the cost of a change, and kills during one."""
 
 import os
 import signal
@@ -13,7 +13,9 @@ from pathlib import Path
 import numpy as np
 
 import polytrait
-from benchmarks.decisions import Study
+from benchmarks.decisions import RATE, Study
+from benchmarks.tasks import TASKS, Marks
+from polytrait.datasets.sources import read_source
 from polytrait.gallery.store import creating
 from polytrait.matchers.base import Histogram, Template
 from polytrait.matchers.codes import VALID, Code
@@ -24,6 +26,7 @@ from polytrait.pipeline.keeping import keep_model, keep_sample
 from polytrait.work import run_all
 
 PEOPLE, KILLS = 1000, 200
+GROWN = "face-lfw", "finger-casia", "handwriting-cedar", "vein-dorsal"
 
 
 def _scrambled(template: Template, random: np.random.Generator) -> Template:
@@ -90,6 +93,29 @@ def _timed(call) -> float:
     started = time.perf_counter()
     call()
     return time.perf_counter() - started
+
+
+def measure_growth(data: Path, output: Path) -> None:
+    print(f"\nGalleries made by enroll alone, one person at a time, at fpir {RATE}")
+    for task in (task for task in TASKS if task.manifest in GROWN):
+        manifest, path, refused = data / f"{task.manifest}.csv", output / f"{task.manifest}.grown.gallery", 0
+        people = defaultdict(list)
+        for sample in read_source(manifest).enrolment():
+            people[sample.person].append(sample.origin)
+        for person, files in people.items():
+            try:
+                polytrait.enroll(path, person, {task.trait: files}, force=True)
+            except polytrait.EnrolmentError:
+                refused += 1
+        gallery, truth = polytrait.Gallery(path), [a.samples[0].person for a in task.attempts(data)]
+        marks = Marks(
+            gallery.identify_batch(manifest, top=None, fpir=RATE), truth, list(gallery.model.people)
+        )
+        print(
+            f"  {task!s:20}refused {refused}/{len(people)} people; strangers named {marks.strangers_named}/"
+            f"{marks.strangers}, identified {marks.identified}/{marks.known}, misnamed {marks.misnamed}",
+            flush=True,
+        )
 
 
 def _samples(person: int) -> dict[str, list[np.ndarray]]:

@@ -81,12 +81,16 @@ def test_damaged_weights_are_named(tmp_path, monkeypatch):
 
 
 def graph(nodes, side, outputs, **weights):
-    def value(name, shape=None):
+    def value(name, shape):
         return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
 
     constants = [numpy_helper.from_array(array, name) for name, array in weights.items()]
     made = helper.make_graph(
-        nodes, "stand-in", [value("in", [1, 3, side, side])], list(map(value, outputs)), constants
+        nodes,
+        "stand-in",
+        [value("in", [1, 3, side, side])],
+        list(map(value, outputs, outputs.values())),
+        constants,
     )
     return helper.make_model(made, opset_imports=[helper.make_opsetid("", 11)]).SerializeToString()
 
@@ -117,7 +121,8 @@ def stand_in_detector():
                 helper.make_node("Transpose", [f"c{name}"], [f"t{name}"], perm=[0, 2, 3, 1]),
                 helper.make_node("Reshape", [f"t{name}", f"s{name}"], [name]),
             ]
-    outputs = [f"{head}_{stride}" for head in ("cls", "obj", "bbox", "kps") for stride in (8, 16, 32)]
+    widths = {"cls": 1, "obj": 1, "bbox": 4, "kps": 10}
+    outputs = {f"{head}_{n}": [1, (640 // n) ** 2, widths[head]] for head in widths for n in (8, 16, 32)}
     return graph(nodes, 640, outputs, **weights)
 
 
@@ -129,7 +134,11 @@ def stand_in_embedder(scale=1.0):
         helper.make_node("Gemm", ["flat", "weights", "bias"], ["out"]),
     ]
     return graph(
-        nodes, 112, ["out"], weights=np.float32(scale * np.eye(3, 128)), bias=np.zeros(128, np.float32)
+        nodes,
+        112,
+        {"out": [1, 128]},
+        weights=np.float32(scale * np.eye(3, 128)),
+        bias=np.zeros(128, np.float32),
     )
 
 
