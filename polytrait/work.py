@@ -69,7 +69,8 @@ def _in_processes(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Gen
     # A worker that has loaded torch looks to joblib like a leak. It is replaced and no job is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     # Without max_nbytes=None, joblib passes large arrays, here pictures of people, through files.
-    calls = (delayed(_with_settings)(_settings(), function, job) for job in jobs)
+    settings = {name: os.environ.get(name, "") for name in _SETTINGS}
+    calls = (delayed(_with_settings)(settings, function, job) for job in jobs)
     results = Parallel(n_jobs=-1, max_nbytes=None, return_as="generator")(calls)
     try:
         for result in results:  # noqa: UP028 (`yield from` would close it outside the filter below)
@@ -77,10 +78,6 @@ def _in_processes(function: Callable[[Job], Result], jobs: Sequence[Job]) -> Gen
     finally:
         with warnings.catch_warnings(action="ignore"):  # joblib remarks on jobs that an error cut short
             results.close()
-
-
-def _settings() -> dict[str, str]:
-    return {name: os.environ.get(name, "") for name in _SETTINGS}
 
 
 def _with_settings(settings: dict[str, str], function: Callable[[Job], Result], job: Job) -> Result:

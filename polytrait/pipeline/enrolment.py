@@ -24,7 +24,7 @@ from polytrait.pipeline.growing import Held, grown
 from polytrait.pipeline.keeping import keep_model, keep_sample, kept_model, kept_recipe, kept_templates
 from polytrait.pipeline.model import Model, Scored
 from polytrait.pipeline.recipe import load_recipe
-from polytrait.pipeline.training import check_size, problems_of, rebuild
+from polytrait.pipeline.training import check_size, current_model, problems_of
 from polytrait.superclassifiers.weighing import contributions
 from polytrait.traits import feeding
 from polytrait.work import run_all
@@ -78,7 +78,7 @@ def enroll(
             keep_model(model := Model(load_recipe(DEFAULT_RECIPE), [], {}, {}), writer)
             return _add(request, model, writer)
     with changing(path, erases=replace) as writer:
-        model = kept_model(writer) or rebuild(writer, kept_recipe(writer), writer.fact("seed")).model
+        model = current_model(writer)
         if replace and writer.samples(name=[request.person]):
             model = _erase(request.person, model, writer)
         return _add(request, model, writer)

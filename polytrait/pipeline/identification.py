@@ -13,9 +13,9 @@ from polytrait.pipeline import DEFAULT_TOP
 from polytrait.pipeline.answering import Request, answer
 from polytrait.pipeline.answers import Answer
 from polytrait.pipeline.extraction import gather_evidence
-from polytrait.pipeline.keeping import kept_model, kept_recipe
+from polytrait.pipeline.keeping import kept_model
 from polytrait.pipeline.model import Model
-from polytrait.pipeline.training import rebuild
+from polytrait.pipeline.training import current_model
 from polytrait.scores import DEFAULT_FPIR
 from polytrait.superclassifiers.opinions import Question
 from polytrait.traits import parse_traits
@@ -33,12 +33,12 @@ class Gallery:
 
     def __init__(self, path: PathLike) -> None:
         self.path, self._place = Path(path), Path(path).absolute()
-        self._loaded = self._stamp(), _current_model(self.path)
+        self._loaded = self._stamp(), _load(self.path)
 
     @property
     def model(self) -> Model:
         if (stamp := self._stamp()) != self._loaded[0]:
-            self._loaded = stamp, _current_model(self._place)
+            self._loaded = stamp, _load(self._place)
         return self._loaded[1]
 
     def _stamp(self) -> object:
@@ -143,12 +143,12 @@ def checked_rate(fpir: float | None, model: Model, where: object) -> float:
     return fpir
 
 
-def _current_model(path: Path) -> Model:
+def _load(path: Path) -> Model:
     with reading(path) as gallery:
         if model := kept_model(gallery):
             return model
     with changing(path) as writer:
-        return kept_model(writer) or rebuild(writer, kept_recipe(writer), writer.fact("seed")).model
+        return current_model(writer)
 
 
 def identify(

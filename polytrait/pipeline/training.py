@@ -19,7 +19,7 @@ from polytrait.pipeline import DEFAULT_RECIPE
 from polytrait.pipeline.duplicates import find_duplicates
 from polytrait.pipeline.extraction import Extracted, extract
 from polytrait.pipeline.fitting import fit_model
-from polytrait.pipeline.keeping import keep_model, keep_sample, keep_templates
+from polytrait.pipeline.keeping import keep_model, keep_sample, keep_templates, kept_model, kept_recipe
 from polytrait.pipeline.model import Model
 from polytrait.pipeline.recipe import Recipe, load_recipe
 from polytrait.traits import TRAITS, feeding
@@ -141,6 +141,11 @@ def rebuild(gallery: Writer, recipe: Recipe, seed: int) -> Rebuilt:
     keep_model(model, gallery)
     gallery.set_fact("seed", seed)
     return Rebuilt(dataset, enrolment, model)
+
+
+def current_model(gallery: Writer) -> Model:
+    """The stored model, rebuilt first if an extractor has changed since."""
+    return kept_model(gallery) or rebuild(gallery, kept_recipe(gallery), gallery.fact("seed")).model
 
 
 def check_size(where: object, counts: Counter[str]) -> None:

@@ -192,7 +192,7 @@ def _merit(red: Array, blue: Array, pupil: Circle, limbus: Circle) -> float:
 
 
 def _sample(values: Array, points: Array) -> Array:
-    places = np.atleast_3d(points.T).T if points.ndim == 2 else points
+    places = points[None] if points.ndim == 2 else points
     return cv2.remap(
         values, places.astype(np.float32), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
     )

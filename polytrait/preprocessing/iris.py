@@ -12,7 +12,7 @@ import numpy as np
 
 from polytrait.arrays import Array, Picture
 from polytrait.errors import SampleError
-from polytrait.preprocessing.colour import to_colour, to_grey
+from polytrait.preprocessing.colour import log_brightness, to_colour, to_grey
 from polytrait.preprocessing.masks import disc, without_specks
 from polytrait.preprocessing.restoration import blur
 
@@ -146,8 +146,7 @@ def _without_glare(grey: Picture) -> Picture:
 
 
 def _gradient(grey: Picture, *, sigma: float) -> Gradient:
-    # On a log scale an edge is as strong in a dim picture as in a bright one.
-    smooth = blur(np.log(grey + np.float32(0.2 * grey.mean() + 1)), sigma)
+    smooth = blur(log_brightness(grey, floor=0.2), sigma)
     x, y = (cv2.Sobel(smooth, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
     modulus = np.hypot(x, y) + 1e-9
     return Gradient(modulus, x / modulus, y / modulus)

@@ -12,9 +12,13 @@ def normalise_size(picture: Picture, *, width: int, height: int) -> Picture:
     return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
+def _scaled_shape(picture: Picture, side: int) -> list[int]:
+    return [max(1, round(n * side / max(picture.shape[:2]))) for n in picture.shape[:2]]
+
+
 def rescale(picture: Picture, *, side: int) -> Picture:
     """Make the longest side `side`, keeping the shape, so that filters mean the same at any resolution."""
-    height, width = (max(1, round(n * side / max(picture.shape[:2]))) for n in picture.shape[:2])
+    height, width = _scaled_shape(picture, side)
     return normalise_size(picture, width=width, height=height)
 
 
@@ -25,7 +29,7 @@ def shrink(picture: Picture, *, side: int) -> Picture:
 
 def thumbnail(picture: Picture, *, side: int) -> Picture:
     """`rescale` in a fraction of the time, and a little less smooth."""
-    height, width = (max(1, round(n * side / max(picture.shape[:2]))) for n in picture.shape[:2])
+    height, width = _scaled_shape(picture, side)
     x, y = picture.shape[1] / width, picture.shape[0] / height
     return warp(picture, np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2]]), width=width, height=height)
 
