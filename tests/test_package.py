@@ -36,3 +36,11 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     assert "synthetic-005-1: unknown" in shown
     assert "Synthetic data" in shown
     assert (tmp_path / "polytrait-demo/report/report.html").exists()
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+def test_the_repository_holds_text_and_only_the_listed_generated_files():
+    generated = {"tests/gallery/format-1.gallery"}
+    tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, text=True).split("\0")
+    present = (name for name in tracked if (ROOT / name).is_file())
+    assert {name for name in present if b"\0" in (ROOT / name).read_bytes()} == generated
