@@ -8,7 +8,7 @@ import numpy as np
 
 import polytrait
 from polytrait.datasets.sources import read_source
-from polytrait.scores.rates import equal_error_rate, rank_1_error
+from polytrait.scores.rates import Rates, rank_1_error
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Marks:
         known, named = mates.any(axis=1), np.array([answer.person is not None for answer in answers])
         right = np.array([answer.person == person for answer, person in zip(answers, truth, strict=True)])
         self.rank_1_error = 100 * rank_1_error(scores, mates)
-        self.eer = 100 * equal_error_rate(scores[mates], scores[~mates])
+        self.eer = 100 * Rates(scores[mates], scores[~mates]).eer
         self.known, self.identified = int(known.sum()), int(right.sum())
         self.strangers, self.strangers_named = int((~known).sum()), int((named & ~known).sum())
         self.misnamed = int((named & known & ~right).sum())

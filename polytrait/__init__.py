@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from polytrait.datasets.synthetic.generator import synthesise as synthesise
     from polytrait.errors import EnrolmentError as EnrolmentError
     from polytrait.errors import PolytraitError as PolytraitError
+    from polytrait.fusion.features import fuse_features as fuse_features
     from polytrait.pipeline.answers import Answer as Answer
     from polytrait.pipeline.demonstration import demo as demo
     from polytrait.pipeline.description import info as info
@@ -23,7 +24,15 @@ if TYPE_CHECKING:
     from polytrait.pipeline.inspection import inspect as inspect
     from polytrait.pipeline.reproduction import reproduce as reproduce
     from polytrait.pipeline.training import train as train
+    from polytrait.pipeline.workbench import compare_methods as compare_methods
+    from polytrait.pipeline.workbench import fuse as fuse
+    from polytrait.pipeline.workbench import metrics as metrics
     from polytrait.reports.results import Results as Results
+    from polytrait.reports.score_charts import draw_metrics as draw_metrics
+    from polytrait.scores.files import read_scores as read_scores
+    from polytrait.scores.files import write_scores as write_scores
+    from polytrait.scores.metrics import Metrics as Metrics
+    from polytrait.scores.sets import ScoreSet as ScoreSet
     from polytrait.traits import TRAITS as TRAITS
     from polytrait.work import show_progress as show_progress
 else:
@@ -47,6 +56,15 @@ else:
         "reproduce": "pipeline.reproduction",
         "train": "pipeline.training",
         "Results": "reports.results",
+        "fuse": "pipeline.workbench",
+        "compare_methods": "pipeline.workbench",
+        "metrics": "pipeline.workbench",
+        "Metrics": "scores.metrics",
+        "ScoreSet": "scores.sets",
+        "read_scores": "scores.files",
+        "write_scores": "scores.files",
+        "draw_metrics": "reports.score_charts",
+        "fuse_features": "fusion.features",
         "TRAITS": "traits",
         "show_progress": "work",
     }

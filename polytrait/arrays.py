@@ -1,7 +1,8 @@
-"""Names for the arrays that pass between layers."""
+"""The arrays that pass between layers."""
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -11,3 +12,7 @@ Picture: TypeAlias = NDArray[Any]
 
 State: TypeAlias = dict[str, Array]
 """Everything that a scorer learned."""
+
+
+def unit(vectors: Array) -> Array:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12), np.float32)

@@ -1,21 +1,24 @@
 """Finding a user's files, and writing files that are either whole or absent."""
 
 import csv
+import itertools
 import os
 import re
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import TextIO, TypeAlias
 
 from polytrait.errors import PolytraitError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _SYSTEM_LITTER = {"__macosx", "@eadir", "$recycle.bin", "thumbs.db", "desktop.ini"}
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+SEPARATORS = ",;\t|"
+LINES_ABOVE_HEADER = 50
 
 
 def natural_order(name: object) -> list[str | int]:
@@ -98,16 +101,47 @@ def write_text(target: Path, text: str) -> None:
 def write_csv(target: Path, rows: Iterable[Sequence[object]]) -> None:
     """Write cells so that a spreadsheet shows them as they are: with a BOM, and no text as a formula."""
     with replacing(target) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows([_guard(cell) for cell in row] for row in rows)
+        csv.writer(file).writerows([guard(cell) for cell in row] for row in rows)
 
 
-def _guard(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def guard(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
 def unguard(cell: str) -> str:
     """The text that `write_csv` was given."""
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+    return cell.removeprefix("'") if FORMULA.match(cell) else cell
+
+
+@contextmanager
+def open_table(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield file
+    except UnicodeDecodeError as error:
+        raise PolytraitError(f"{path}: is not UTF-8 text; a spreadsheet saves that as 'CSV UTF-8'") from error
+    except csv.Error as error:
+        raise PolytraitError(f"{path}: is not a CSV file: {error}") from error
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def find_header(lines: Iterable[str], columns: Collection[str]) -> tuple[int, str, list[str]] | None:
+    """Read up to the first line that names two of the columns: its number, its separator and its names."""
+    for number, line in enumerate(itertools.islice(lines, LINES_ABOVE_HEADER), 1):
+        for separator in SEPARATORS:
+            names = [cell.lower() for cell in split_cells(line, separator)]
+            if len(set(names) & set(columns)) >= 2:
+                return number, separator, names
+    return None
+
+
+def refuse_overwriting(output: Path, inputs: Iterable[object]) -> None:
+    paths = (Path(given) for given in inputs if isinstance(given, str | os.PathLike))
+    if output.exists() and any(path.exists() and path.samefile(output) for path in paths):
+        raise PolytraitError(f"{output}: is also an input; name another file to write")
 
 
 def output_folder(path: PathLike) -> Path:

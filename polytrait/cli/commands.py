@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import polytrait
-from polytrait.cli import display, matching
+from polytrait.cli import display, matching, scores
 from polytrait.cli.options import (
     Folder,
     Fpir,
@@ -167,3 +167,8 @@ def inspect(
 ) -> None:
     """Draw each step from a sample to its template."""
     display.inspection(polytrait.inspect(trait, image, output, recipe=recipe), output)
+
+
+app.command()(scores.fuse)
+app.command()(scores.methods)
+app.command()(scores.metrics)

@@ -1,18 +1,13 @@
-"""Showing results in a terminal. Users' text is never read as markup."""
+"""Showing the results of the commands that work on galleries."""
 
 from __future__ import annotations
 
-import re
 import shlex
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
+from polytrait.cli.terminal import count, notes, say, table
 from polytrait.pipeline.answers import NO_SAMPLE, NOT_CHOSEN
 
 if TYPE_CHECKING:
@@ -26,31 +21,6 @@ if TYPE_CHECKING:
     from polytrait.reports.results import Results
     from polytrait.scores.decisions import Share
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-
-
-def _console() -> Console:
-    # A file or a pipe has no width to fold lines at.
-    return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 10_000)
-
-
-def _say(text: str = "", style: str | None = None) -> None:
-    _console().print(_CONTROL.sub("?", text), style=style, soft_wrap=True)
-
-
-def _table(columns: Sequence[str], rows: Iterable[Sequence[str]], *, bold: Iterable[str] = ()) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    rows = list(rows)
-    filled = [n for n in range(len(columns)) if any(row[n] for row in rows)]
-    for n in filled:
-        table.add_column(columns[n], overflow="fold")
-    strong = set(bold)
-    for row in rows:
-        table.add_row(
-            *(_CONTROL.sub("?", row[n]) for n in filled), style="bold" if row[0] in strong else None
-        )
-    _console().print(table)
-
 
 def _number(value: float | None) -> str:
     return "" if value is None else f"{value:.3f}"
@@ -62,10 +32,6 @@ def _share(share: Share) -> str:
 
 def _interval(share: Share) -> str:
     return "{:.0f}-{:.0f}".format(*share.interval) if share.total else ""
-
-
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number} {one if number == 1 else many}"
 
 
 def _verdict(result: Answer) -> str:
@@ -82,7 +48,7 @@ def answer(result: Answer, as_json: bool = False) -> None:
     if as_json:
         print(result.to_json(), flush=True)
         return
-    _say(f"{result.attempt}: {_verdict(result)}\n", "bold yellow" if result.person is None else "bold green")
+    say(f"{result.attempt}: {_verdict(result)}\n", "bold yellow" if result.person is None else "bold green")
     rows = [
         [
             name,
@@ -101,14 +67,14 @@ def answer(result: Answer, as_json: bool = False) -> None:
         for name, g in result.groups.items()
         if g.score is not None
     ]
-    _table(
+    table(
         ["voter", "answer", "closest", "score", "threshold", "adds", "quality", "problem"],
         rows,
         bold=result.groups,
     )
     if result.candidates:
-        _say()
-        _table(["candidate", "score"], ([c.person, _number(c.score)] for c in result.candidates))
+        say()
+        table(["candidate", "score"], ([c.person, _number(c.score)] for c in result.candidates))
 
 
 def batch(results: Iterable[Answer], as_json: bool) -> None:
@@ -117,45 +83,45 @@ def batch(results: Iterable[Answer], as_json: bool) -> None:
             answer(result, as_json)
         return
     for result in results:
-        _say(f"{result.attempt}: {_verdict(result)}", "bold")
+        say(f"{result.attempt}: {_verdict(result)}", "bold")
         voters: dict[str, TraitAnswer | GroupAnswer] = {**result.traits, **result.groups}
         if votes := [
             f"{name} {_vote(v.person, v.score)}" for name, v in voters.items() if v.score is not None
         ]:
-            _say(f"  {', '.join(votes)}")
+            say(f"  {', '.join(votes)}")
         for name, trait in result.traits.items():
             if trait.problem not in {None, NO_SAMPLE, NOT_CHOSEN}:
-                _say(f"  {name}: {trait.problem}", "yellow")
+                say(f"  {name}: {trait.problem}", "yellow")
 
 
 def training(result: Training, gallery: Path) -> None:
     for warning in result.warnings:
-        _say(warning, "yellow")
+        say(warning, "yellow")
     people, samples = (
-        _count(len(result.people), "person", "people"),
-        _count(result.samples, "sample", "samples"),
+        count(len(result.people), "person", "people"),
+        count(result.samples, "sample", "samples"),
     )
-    _say(f"Enrolled {people} from {samples} into {gallery}")
+    say(f"Enrolled {people} from {samples} into {gallery}")
 
 
 def enrolment(result: Enrolment, gallery: Path) -> None:
     for warning in result.warnings:
-        _say(warning, "yellow")
-    samples, people = _count(result.added, "sample", "samples"), _count(result.people, "person", "people")
+        say(warning, "yellow")
+    samples, people = count(result.added, "sample", "samples"), count(result.people, "person", "people")
     done = (
         f"Enrolled {result.person} from {samples}" if result.is_new else f"Added {samples} of {result.person}"
     )
-    _say(f"{done}; {gallery} holds {people}")
+    say(f"{done}; {gallery} holds {people}")
 
 
 def removal(person: str, gallery: Path) -> None:
-    _say(f"Erased {person} from {gallery}")
+    say(f"Erased {person} from {gallery}")
 
 
 def info(result: GalleryInfo, gallery: Path, list_people: bool) -> None:
-    people = _count(len(result.people), "person", "people")
-    samples = _count(sum(sum(counts.values()) for counts in result.people.values()), "sample", "samples")
-    _say(f"{gallery}: {people}, {samples}, recipe {result.recipe}, format {result.format_version}\n")
+    people = count(len(result.people), "person", "people")
+    samples = count(sum(sum(counts.values()) for counts in result.people.values()), "sample", "samples")
+    say(f"{gallery}: {people}, {samples}, recipe {result.recipe}, format {result.format_version}\n")
     rows = (
         [
             name,
@@ -169,24 +135,19 @@ def info(result: GalleryInfo, gallery: Path, list_people: bool) -> None:
         for name, s in result.settings.items()
     )
     groups = (name for name, setting in result.settings.items() if setting.is_group)
-    _table(
+    table(
         ["voter", "method", "people", "threshold", "held-out right", "weight", "the promise rests on"],
         rows,
         bold=groups,
     )
     if list_people:
-        _say()
+        say()
         held = (
             [person, ", ".join(f"{n} {trait}" for trait, n in counts.items())]
             for person, counts in result.people.items()
         )
-        _table(["person", "samples"], held)
-    _notes(result.notes)
-
-
-def _notes(notes: Sequence[str]) -> None:
-    if notes:
-        _say("\n" + "\n".join(notes), "yellow")
+        table(["person", "samples"], held)
+    notes(result.notes)
 
 
 def results(result: Results, folder: Path) -> None:
@@ -198,14 +159,14 @@ def results(result: Results, folder: Path) -> None:
         for name, d in decisions.items()
     )
     groups = (name for name, setting in result.settings.items() if setting.is_group)
-    _table(["classifier", "right", "95% CI", "paper states", "rank-1", "strangers named"], rows, bold=groups)
+    table(["classifier", "right", "95% CI", "paper states", "rank-1", "strangers named"], rows, bold=groups)
     if other := result.beside:
-        _say(f"\nThe {other.recipe} recipe on the same samples:")
+        say(f"\nThe {other.recipe} recipe on the same samples:")
         rows = (
             [name, other.settings[name].method, _share(d.right), _share(d.rank_1), str(d.strangers_accepted)]
             for name, d in ((name, outcome.decisions) for name, outcome in other.outcomes.items())
         )
-        _table(
+        table(
             ["classifier", "method", "right", "rank-1", "strangers named"],
             rows,
             bold=list(other.outcomes)[-1:],
@@ -213,28 +174,28 @@ def results(result: Results, folder: Path) -> None:
     unusable = (
         [f"Problems with samples, listed in the report: {len(result.problems)}"] if result.problems else []
     )
-    _notes([*result.notes, *unusable])
-    _say(f"\nReport: {folder / 'report.html'}")
+    notes([*result.notes, *unusable])
+    say(f"\nReport: {folder / 'report.html'}")
 
 
 def cohort(dataset: Dataset) -> None:
     people = {sample.person for sample in dataset.samples}
     strangers = people - {sample.person for sample in dataset.enrolment()}
     attempts = len(dataset.attempts())
-    _say(f"Wrote {dataset.name}: {len(people)} people ({len(strangers)} unknown), {attempts} attempts")
-    _notes(dataset.notes)
+    say(f"Wrote {dataset.name}: {len(people)} people ({len(strangers)} unknown), {attempts} attempts")
+    notes(dataset.notes)
 
 
 def inspection(result: Inspection, output: Path) -> None:
     if result.problem:
-        _say(f"{result.title}: {result.problem}", "yellow")
-    _say(f"Drew {len(result.stages)} steps into {output}")
+        say(f"{result.title}: {result.problem}", "yellow")
+    say(f"Drew {len(result.stages)} steps into {output}")
 
 
 def demo(result: Demo) -> None:
     for title, found in zip(("An enrolled person", "A stranger"), result.answers, strict=True):
-        _say(f"\n{title}:")
+        say(f"\n{title}:")
         answer(found)
-    _say("\nAll attempts:")
+    say("\nAll attempts:")
     results(result.results, result.report.parent)
-    _say(f"Try: polytrait identify {shlex.join([str(result.gallery), str(result.attempts[0])])}")
+    say(f"Try: polytrait identify {shlex.join([str(result.gallery), str(result.attempts[0])])}")

@@ -9,7 +9,16 @@ import typer
 
 import polytrait
 from polytrait.cli import display
-from polytrait.cli.options import Folder, Fpir, GalleryPath, Person, one_source, parse_top, sample_options
+from polytrait.cli.options import (
+    AsJson,
+    Folder,
+    Fpir,
+    GalleryPath,
+    Person,
+    one_source,
+    parse_top,
+    sample_options,
+)
 from polytrait.errors import PolytraitError
 from polytrait.pipeline import DEFAULT_TOP
 
@@ -21,7 +30,6 @@ Top = Annotated[str, typer.Option(metavar="N|all", help="How many candidates to 
 Explain = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Show the samples beside what they matched.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one line of JSON for each attempt.")]
 
 
 @sample_options

@@ -8,14 +8,12 @@ from typing import TextIO
 
 from polytrait.datasets.samples import Dataset, Sample, Split, parse_person
 from polytrait.errors import PolytraitError
-from polytrait.files import unguard, write_csv, write_text
+from polytrait.files import find_header, open_table, unguard, write_csv, write_text
 from polytrait.traits import parse_trait
 
 MAX_BYTES = 500_000_000
 
 _COLUMNS = ("person", "trait", "path", "split", "attempt")
-_SEPARATORS = ",;\t|"
-_LINES_ABOVE_HEADER = 50
 _SPLITS: dict[str, Split] = {"enroll": "enroll", "enrol": "enroll", "probe": "probe"}
 
 
@@ -24,26 +22,20 @@ def read_manifest(path: Path, *, need_people: bool = True) -> Dataset:
         raise PolytraitError(f"{path}: is over the limit of {MAX_BYTES // 10**6} MB for a manifest")
     required = [column for column in _COLUMNS[:3] if need_people or column != "person"]
     notes = _notes_file(path)
-    reading = path
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            samples = [
-                _sample(row, where, path.parent, required) for where, row in _rows(file, path, required)
-            ]
-        reading = notes
-        lines = notes.read_text(encoding="utf-8-sig").splitlines() if notes.is_file() else []
-    except UnicodeDecodeError as error:
-        raise PolytraitError(
-            f"{reading}: is not UTF-8 text; a spreadsheet saves that as 'CSV UTF-8'"
-        ) from error
-    except csv.Error as error:
-        raise PolytraitError(f"{path}: is not a CSV file: {error}") from error
+    with open_table(path) as file:
+        samples = [_sample(row, where, path.parent, required) for where, row in _rows(file, path, required)]
+    lines = []
+    if notes.is_file():
+        with open_table(notes) as file:
+            lines = file.read().splitlines()
     return Dataset(str(path), samples, [line for line in lines if line.strip()])
 
 
 def _rows(file: TextIO, path: Path, required: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row below the header that is not empty, with the words that locate it."""
-    header_line, separator, header = _header(file, path)
+    if (found := find_header(file, _COLUMNS)) is None:
+        raise PolytraitError(f"{path}: has no header with the columns person, trait and path")
+    header_line, separator, header = found
     if missing := [column for column in required if column not in header]:
         raise PolytraitError(f"{path}: has no {missing[0]!r} column; a manifest needs {', '.join(required)}")
     if twice := [column for column in _COLUMNS if header.count(column) > 1]:
@@ -58,17 +50,6 @@ def _rows(file: TextIO, path: Path, required: list[str]) -> Iterator[tuple[str, 
             )
         if any(cells) and [cell.lower() for cell in cells] != header:
             yield where, dict(itertools.zip_longest(header, cells[: len(header)], fillvalue=""))
-
-
-def _header(file: TextIO, path: Path) -> tuple[int, str, list[str]]:
-    """Read up to the first line that names two of the columns: its number, its separator and its names."""
-    for number, line in enumerate(itertools.islice(file, _LINES_ABOVE_HEADER), 1):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [cell.strip().lower() for cell in cells]
-            if len(set(names) & set(_COLUMNS)) >= 2:
-                return number, separator, names
-    raise PolytraitError(f"{path}: has no header with the columns person, trait and path")
 
 
 def _sample(row: dict[str, str], where: str, folder: Path, required: list[str]) -> Sample:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, runtime_chec
 
 import numpy as np
 
-from polytrait.arrays import Array, Picture, State
+from polytrait.arrays import Array, Picture, State, unit
 from polytrait.preprocessing.chain import Chain, Shared, Stage
 from polytrait.scores.tails import Prior
 
@@ -168,7 +168,3 @@ def best_of_each_person(
             np.maximum.at(best, owners, compare(template))
             row += best / len(attempt)
     return scores
-
-
-def unit(vectors: Array) -> Array:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12), np.float32)

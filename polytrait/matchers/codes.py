@@ -6,9 +6,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from polytrait.arrays import Array, Picture
+from polytrait.arrays import Array, Picture, unit
 from polytrait.errors import SampleError
-from polytrait.matchers.base import FixedLength, unit
+from polytrait.matchers.base import FixedLength
 from polytrait.preprocessing.chain import masked
 from polytrait.preprocessing.colour import log_brightness, to_bytes
 from polytrait.preprocessing.resizing import normalise_size

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from polytrait.arrays import Array, State
-from polytrait.matchers.base import FixedLength, best_of_each_person, unit
+from polytrait.arrays import Array, State, unit
+from polytrait.matchers.base import FixedLength, best_of_each_person
 from polytrait.scores.tails import TOO_FEW_PEOPLE, Prior, Tail
 
 _MOST_DIRECTIONS = 256

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from polytrait.datasets.sources import Image, read_samples
 from polytrait.errors import PolytraitError, SampleError
-from polytrait.files import PathLike
+from polytrait.files import PathLike, refuse_overwriting
 from polytrait.pipeline import DEFAULT_RECIPE
 from polytrait.pipeline.extraction import refuse_blank
 from polytrait.pipeline.recipe import load_recipe
@@ -37,12 +37,8 @@ def inspect(
     sample, *others = read_samples({trait: image})
     if others:
         raise PolytraitError(f"{image}: holds {len(others) + 1} samples; name one")
-    if (
-        output is not None
-        and isinstance(sample.origin, Path)
-        and Path(output).resolve() == sample.origin.resolve()
-    ):
-        raise PolytraitError(f"{output}: is the picture to inspect; name another file to write")
+    if output is not None:
+        refuse_overwriting(Path(output), [sample.origin])
     try:
         frames = sample.read()
         refuse_blank(frames)

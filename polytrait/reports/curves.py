@@ -12,7 +12,7 @@ from polytrait.reports.results import Results
 from polytrait.scores.curves import MOST_RANKS, RATES, Trials
 from polytrait.scores.decisions import Share
 
-_PERCENT = FuncFormatter(lambda share, _: f"{100 * share:.4g}%")
+PERCENT = FuncFormatter(lambda share, _: f"{100 * share:.4g}%")
 
 
 def draw_curves(results: Results) -> Figure:
@@ -32,8 +32,8 @@ def draw_curves(results: Results) -> Figure:
         # Linear near zero, so that a classifier with no errors still shows.
         axes.set_yscale("symlog", linthresh=0.01, linscale=0.5)
         axes.set_ylim(-0.001, 1)
-        axes.xaxis.set_major_formatter(_PERCENT)
-    _tidy(cmc, det, open_set)
+        axes.xaxis.set_major_formatter(PERCENT)
+    tidy(cmc, det, open_set)
     figure.legend(loc="outside lower center", ncols=5, frameon=False)
     return figure
 
@@ -61,9 +61,9 @@ def draw_trust(results: Results) -> Figure:
     reliability.plot([0, 1], [0, 1], "--", color="grey", label="as stated")
     reliability.set(title="Reliability", xlabel="confidence", ylabel="answers that were right")
     for axes in (promise, reliability):
-        axes.xaxis.set_major_formatter(_PERCENT)
+        axes.xaxis.set_major_formatter(PERCENT)
         axes.legend(frameon=False, loc="upper left")
-    _tidy(promise, reliability)
+    tidy(promise, reliability)
     return figure
 
 
@@ -76,8 +76,8 @@ def _points(axes: Axes, points: list[tuple[float, Share]]) -> None:
     axes.plot(xs, ys, "o", color="C0", markersize=5, label="observed, with 95% interval")
 
 
-def _tidy(*charts: Axes) -> None:
+def tidy(*charts: Axes) -> None:
     for axes in charts:
-        axes.yaxis.set_major_formatter(_PERCENT)
+        axes.yaxis.set_major_formatter(PERCENT)
         axes.grid(alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)

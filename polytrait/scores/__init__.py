@@ -1,3 +1,3 @@
-"""Error rates."""
+"""Score files and error rates."""
 
 DEFAULT_FPIR = 0.001

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from polytrait.matchers.base import Patterns, unit
+from polytrait.arrays import unit
+from polytrait.matchers.base import Patterns
 from polytrait.matchers.discriminant import DiscriminantScorer, PlainCloseness
 from polytrait.scores.tails import Prior, Tail
 

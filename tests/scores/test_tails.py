@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_curve
 
-from polytrait.scores.rates import equal_error_rate, rank_1_error
+from polytrait.scores.rates import Rates, rank_1_error
 from polytrait.scores.tails import Tail, without_twin
 
 
@@ -28,8 +28,6 @@ def test_error_rates():
     random = np.random.default_rng(0)
     genuine, impostor = random.normal(2, size=500), random.normal(size=5000)
     accepted, found, _ = roc_curve([1] * 500 + [0] * 5000, [*genuine, *impostor])
-    assert equal_error_rate(genuine, impostor) == pytest.approx(
-        np.maximum(accepted, 1 - found).min(), abs=0.002
-    )
+    assert Rates(genuine, impostor).eer == pytest.approx(np.maximum(accepted, 1 - found).min(), abs=0.002)
     scores = np.array([[2, 1], [1, 1], [-np.inf, -np.inf], [9, 0]])
     assert rank_1_error(scores, np.array([[1, 0], [1, 0], [0, 1], [0, 0]], bool)) == pytest.approx(2 / 3)

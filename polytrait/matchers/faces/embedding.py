@@ -10,9 +10,9 @@ from typing import ClassVar
 
 import cv2
 
-from polytrait.arrays import Picture
+from polytrait.arrays import Picture, unit
 from polytrait.errors import PolytraitError
-from polytrait.matchers.base import Matcher, Patterns, unit
+from polytrait.matchers.base import Matcher, Patterns
 from polytrait.matchers.discriminant import CosineScorer, DiscriminantScorer, PlainCloseness
 from polytrait.matchers.faces.dlib_networks import DlibNetworks
 from polytrait.matchers.faces.finding import Networks, Upright, align, find_central_face

@@ -1,0 +1,118 @@
+"""Fixed rules (Kittler, Hatef, Duin and Matas, IEEE TPAMI 20(3), 1998), and weighted sums.
+
+A missing score counts as the mean of the pair's others, so that sums and products stay comparable.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from polytrait.arrays import Array, State
+from polytrait.fusion.base import mean_present, nonzero, weights_of
+from polytrait.fusion.normalisers import NORMALISERS, Normalising
+from polytrait.scores.pairs import Pairs, group_sums
+
+# A reference's own scores count as much as everyone's once it has this many.
+_OWN_IMPOSTORS, _OWN_GENUINE = 10, 2
+
+
+def sum_present(values: Array) -> Array:
+    return np.asarray(mean_present(values) * values.shape[1])
+
+
+def product_present(values: Array) -> Array:
+    powers = values.shape[1] / (~np.isnan(values)).sum(axis=1)
+    return np.asarray(np.nanprod(values.clip(0), axis=1) ** powers)
+
+
+def median_present(values: Array) -> Array:
+    counts = (~np.isnan(values)).sum(axis=1, keepdims=True)
+    return np.asarray(
+        np.take_along_axis(np.sort(values), np.hstack([counts - 1, counts]) // 2, 1).mean(axis=1)
+    )
+
+
+@dataclass(frozen=True)
+class FixedRule(Normalising):
+    combine: Callable[[Array], Array] = sum_present
+
+    def __post_init__(self) -> None:
+        if self.combine is product_present and not NORMALISERS[self.normalise].is_bounded:
+            raise ValueError(f"a product needs scores from 0 to 1, which {self.normalise} does not give")
+
+    @property
+    def needs_truth(self) -> bool:
+        return NORMALISERS[self.normalise].needs_truth
+
+    def fuse(self, state: State, pairs: Pairs) -> Array:
+        return self.combine(self.scaled(state, pairs))
+
+
+@dataclass(frozen=True)
+class WeightedSum(Normalising):
+    weights: tuple[float, ...] | None = None
+
+    @property
+    def needs_truth(self) -> bool:
+        return self.weights is None or NORMALISERS[self.normalise].needs_truth
+
+    def fit(self, pairs: Pairs, seed: int = 0) -> State:
+        return super().fit(pairs) | {"weights": weights_of(self.weights, pairs)}
+
+    def fuse(self, state: State, pairs: Pairs) -> Array:
+        return mean_present(self.scaled(state, pairs), state["weights"])
+
+
+@dataclass(frozen=True)
+class QualityWeighted(WeightedSum):
+    """Each weight is multiplied by the probe's quality, as a multiple of that matcher's usual one."""
+
+    def fit(self, pairs: Pairs, seed: int = 0) -> State:
+        quality = np.ones_like(pairs.scores) if pairs.quality is None else pairs.quality
+        usual = np.nansum(quality, axis=0) / nonzero((~np.isnan(quality)).sum(axis=0))
+        return super().fit(pairs) | {"quality": nonzero(usual)}
+
+    def fuse(self, state: State, pairs: Pairs) -> Array:
+        fitness = (
+            1 if pairs.quality is None else np.nan_to_num(pairs.quality / state["quality"], nan=1).clip(0)
+        )
+        return mean_present(self.scaled(state, pairs), state["weights"] * fitness)
+
+
+def shrunk_moments(groups: Array, values: Array, size: int, prior: float) -> tuple[Array, Array]:
+    """Each group's mean and deviation by column, as if it had `prior` more standard normal values."""
+    counts = group_sums(groups, ~np.isnan(values), size) + prior
+    means = group_sums(groups, values, size) / counts
+    return means, np.sqrt((group_sums(groups, values**2, size) + prior) / counts - means**2)
+
+
+def of_reference(table: Array, pairs: Pairs) -> Array:
+    """The last row stands for any reference that fitting did not meet."""
+    return np.asarray(table[np.minimum(pairs.reference, len(table) - 1)])
+
+
+@dataclass(frozen=True)
+class UserSpecific(Normalising):
+    """Each reference has its own scale for each matcher, and weights by its own d' (Snelick et al., 2005)."""
+
+    normalise: str = field(default="z-score", kw_only=True)
+
+    def fit(self, pairs: Pairs, seed: int = 0) -> State:
+        state, size = super().fit(pairs), int(pairs.reference.max()) + 2
+        scaled, moments = self.scaled(state, pairs), []
+        for rows, prior in ((pairs.genuine, _OWN_GENUINE), (~pairs.genuine, _OWN_IMPOSTORS)):
+            mean, spread = np.nanmean(scaled[rows], axis=0), nonzero(np.nanstd(scaled[rows], axis=0))
+            means, spreads = shrunk_moments(
+                pairs.reference[rows], (scaled[rows] - mean) / spread, size, prior
+            )
+            moments.append((mean + spread * means, spread * spreads))
+        (genuine, genuine_spread), (impostor, spread) = moments
+        separation = ((genuine - impostor) / np.hypot(genuine_spread, spread)).clip(0)
+        return state | {"means": impostor, "spreads": spread, "weights": separation}
+
+    def fuse(self, state: State, pairs: Pairs) -> Array:
+        means, spreads, weights = (
+            of_reference(state[name], pairs) for name in ("means", "spreads", "weights")
+        )
+        return mean_present((self.scaled(state, pairs) - means) / spreads, weights)
