@@ -10,10 +10,12 @@ from pathlib import Path
 import polytrait
 from benchmarks.accuracy import measure_accuracy
 from benchmarks.decisions import Study, measure_cohort, measure_promise
+from benchmarks.fusion import measure_fusion, measure_many_scores
 from benchmarks.iris_sheets import draw_sheets
 from benchmarks.living import measure_enrolment, measure_growth, measure_kills
 from benchmarks.matchers import measure_matchers, measure_robustness
 from benchmarks.peers import measure_against_peers
+from benchmarks.pictures import measure_liveness, measure_merging
 from benchmarks.speed import measure_speed
 
 # Outside the checkout: what is made from the research data may not be passed on.
@@ -35,6 +37,9 @@ if "POLYTRAIT_DATA" in os.environ:
         "peers": lambda: measure_against_peers(data, output),
         "promise": lambda: measure_promise(data),
         "growth": lambda: measure_growth(data, output),
+        "fusion": lambda: measure_fusion(data, output),
+        "liveness": lambda: measure_liveness(data, output),
+        "merging": lambda: measure_merging(data, output),
         "sheets": lambda: draw_sheets(data, output),
     }
 else:
@@ -46,6 +51,7 @@ parts = {
     **real,
     "decisions": lambda: [measure_cohort(study(manifest), manifest.stem) for manifest in cohorts],
     "enrolment": lambda: measure_enrolment(study(cohorts[-1]), output),
+    "scores": lambda: measure_many_scores(output),
     "kills": lambda: measure_kills(output),
     "reproduction": lambda: [measure_accuracy(manifest, output) for manifest in cohorts],
 }

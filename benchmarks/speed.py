@@ -26,9 +26,9 @@ def measure_speed(manifest: Path, output: Path) -> None:
 
 
 def _measure_recipe(manifest: Path, gallery: Path, recipe: str) -> None:
-    _watch("train", manifest, "-o", gallery, "--recipe", recipe, "--force")
+    watch("train", manifest, "-o", gallery, "--recipe", recipe, "--force")
     print(f"  gallery: {gallery.stat().st_size / 1e6:.0f} MB")
-    _watch("identify", gallery, "--batch", manifest, "--json")
+    watch("identify", gallery, "--batch", manifest, "--json")
 
     attempts = complete_attempts(manifest)
     loaded = polytrait.Gallery(gallery)
@@ -65,7 +65,7 @@ def _repeat(title: str, calls: list[Callable[[], object]]) -> None:
     )
 
 
-def _watch(*arguments: object) -> None:
+def watch(*arguments: object) -> None:
     """Run a command once, sampling the resident memory of it and its workers together."""
     started, peak = time.perf_counter(), 0
     process = psutil.Popen([*COMMAND, *map(str, arguments)], **QUIET)
@@ -75,4 +75,4 @@ def _watch(*arguments: object) -> None:
         time.sleep(0.1)
     if process.returncode:
         sys.exit(f"polytrait {arguments[0]} failed")
-    print(f"  {arguments[0]}, whole manifest: {time.perf_counter() - started:.1f} s, {peak / 1e9:.2f} GB")
+    print(f"  {arguments[0]}, once: {time.perf_counter() - started:.1f} s, {peak / 1e9:.2f} GB")

@@ -22,7 +22,14 @@ if TYPE_CHECKING:
     from polytrait.pipeline.identification import identify as identify
     from polytrait.pipeline.identification import verify as verify
     from polytrait.pipeline.inspection import inspect as inspect
+    from polytrait.pipeline.pictures import features as features
+    from polytrait.pipeline.pictures import merge_mosaic as merge_mosaic
+    from polytrait.pipeline.pictures import merge_spectra as merge_spectra
     from polytrait.pipeline.reproduction import reproduce as reproduce
+    from polytrait.pipeline.spoofing import check_liveness as check_liveness
+    from polytrait.pipeline.spoofing import compare_ensembles as compare_ensembles
+    from polytrait.pipeline.spoofing import evaluate_liveness as evaluate_liveness
+    from polytrait.pipeline.spoofing import train_liveness as train_liveness
     from polytrait.pipeline.training import train as train
     from polytrait.pipeline.workbench import compare_methods as compare_methods
     from polytrait.pipeline.workbench import fuse as fuse
@@ -65,6 +72,13 @@ else:
         "write_scores": "scores.files",
         "draw_metrics": "reports.score_charts",
         "fuse_features": "fusion.features",
+        "train_liveness": "pipeline.spoofing",
+        "evaluate_liveness": "pipeline.spoofing",
+        "check_liveness": "pipeline.spoofing",
+        "compare_ensembles": "pipeline.spoofing",
+        "merge_mosaic": "pipeline.pictures",
+        "merge_spectra": "pipeline.pictures",
+        "features": "pipeline.pictures",
         "TRAITS": "traits",
         "show_progress": "work",
     }

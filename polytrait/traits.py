@@ -10,6 +10,8 @@ TRAITS = ("face", "iris", "eye", "right-finger", "left-finger", "handwriting", "
 # A sample of these may be a folder of frames.
 SEQUENCES = frozenset({"gait"})
 
+FINGERS = frozenset({"right-finger", "left-finger"})
+
 _ALSO_FEEDS = {"eye": ("iris",)}
 
 # Pictures are shrunk to this many pixels on reading. Handwriting may be a whole page of thin strokes.

@@ -1,16 +1,18 @@
 """The commands. Each reaches the API through the package, which loads only what is used."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 import polytrait
 from polytrait.cli import display, matching, scores
+from polytrait.cli.liveness import app as liveness_commands
 from polytrait.cli.options import (
     Folder,
     Fpir,
     GalleryPath,
+    Liveness,
     Person,
     RecipeName,
     ReportFolder,
@@ -20,6 +22,7 @@ from polytrait.cli.options import (
     option_per_trait,
     sample_options,
 )
+from polytrait.cli.terminal import say
 from polytrait.pipeline import DEFAULT_RECIPE, DEMO_FOLDER
 
 app = typer.Typer(
@@ -101,13 +104,20 @@ def enroll(
         bool,
         typer.Option("--force", help="Skip unusable samples, and accept ones that do not match their own."),
     ] = False,
+    liveness: Liveness = None,
     **files: list[Path] | None,
 ) -> None:
     """Add a person, or more samples of one. The gallery is made if it does not exist."""
     samples = one_source(folder, files)
     with polytrait.show_progress():
         done = polytrait.enroll(
-            gallery, person, samples, replace=replace, allow_duplicate=allow_duplicate, force=force
+            gallery,
+            person,
+            samples,
+            replace=replace,
+            allow_duplicate=allow_duplicate,
+            force=force,
+            liveness=liveness,
         )
     display.enrolment(done, gallery)
 
@@ -169,6 +179,18 @@ def inspect(
     display.inspection(polytrait.inspect(trait, image, output, recipe=recipe), output)
 
 
+@app.command()
+def merge(
+    how: Annotated[Literal["mosaic", "spectra"], typer.Argument(metavar="mosaic|spectra")],
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Two or more pictures.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.png", help="The picture to write.")],
+) -> None:
+    """Join impressions of one finger into a mosaic, or fuse registered pictures in several spectra."""
+    merged = (polytrait.merge_mosaic if how == "mosaic" else polytrait.merge_spectra)(images, output)
+    say(f"Merged {len(images)} pictures into {output}, {merged.shape[1]} x {merged.shape[0]}")
+
+
 app.command()(scores.fuse)
 app.command()(scores.methods)
 app.command()(scores.metrics)
+app.add_typer(liveness_commands, name="liveness")

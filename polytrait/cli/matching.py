@@ -14,6 +14,7 @@ from polytrait.cli.options import (
     Folder,
     Fpir,
     GalleryPath,
+    Liveness,
     Person,
     one_source,
     parse_top,
@@ -44,6 +45,7 @@ def identify(
     top: Top = str(DEFAULT_TOP),
     fpir: Fpir = None,
     explain: Explain = None,
+    liveness: Liveness = None,
     as_json: AsJson = False,
     **files: list[Path] | None,
 ) -> None:
@@ -51,7 +53,14 @@ def identify(
     source = one_source(folder, files, batch=batch)
     if batch is None:
         found = polytrait.identify(
-            gallery, source, traits=traits, require=require, top=parse_top(top), fpir=fpir, explain=explain
+            gallery,
+            source,
+            traits=traits,
+            require=require,
+            top=parse_top(top),
+            fpir=fpir,
+            explain=explain,
+            liveness=liveness,
         )
         display.answer(found, as_json)
         raise typer.Exit(UNKNOWN if found.person is None else 0)
@@ -59,7 +68,7 @@ def identify(
         raise PolytraitError("--explain shows one attempt, so it cannot go with --batch")
     # In a terminal the answers are the progress, and a bar would draw over them.
     with nullcontext() if sys.stdout.isatty() else polytrait.show_progress():
-        loaded = polytrait.Gallery(gallery)
+        loaded = polytrait.Gallery(gallery, liveness=liveness)
         display.batch(
             loaded.identify_batch(batch, traits=traits, require=require, top=parse_top(top), fpir=fpir),
             as_json,
@@ -76,6 +85,7 @@ def verify(
     top: Top = str(DEFAULT_TOP),
     fpir: Fpir = None,
     explain: Explain = None,
+    liveness: Liveness = None,
     as_json: AsJson = False,
     **files: list[Path] | None,
 ) -> None:
@@ -89,6 +99,7 @@ def verify(
         top=parse_top(top),
         fpir=fpir,
         explain=explain,
+        liveness=liveness,
     )
     display.answer(found, as_json)
     raise typer.Exit(UNKNOWN if found.person is None else 0)

@@ -26,6 +26,7 @@ Fpir = Annotated[
     typer.Option(metavar="RATE", help=f"The share of strangers who may be named; {DEFAULT_FPIR} by default."),
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds every random choice.")]
+Liveness = Annotated[Path | None, typer.Option(metavar="MODEL", help="Refuse a finger that it judges fake.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one line of JSON for each result.")]
 
 Command = Callable[..., None]

@@ -9,11 +9,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from polytrait.arrays import Array
+from polytrait.arrays import Array, Picture
 from polytrait.datasets.folders import read_person, sample_paths, subfolders
 from polytrait.datasets.manifests import read_manifest
 from polytrait.datasets.samples import Attempt, Dataset, Frame, Sample, parse_person
-from polytrait.errors import PolytraitError
+from polytrait.errors import PolytraitError, SampleError
 from polytrait.files import PathLike
 from polytrait.gallery.store import is_database, reading
 from polytrait.preprocessing.decoding import picture_files
@@ -80,6 +80,22 @@ def read_attempt(samples: Samples) -> Attempt:
         if isinstance(sample.origin, Path) and not os.path.lexists(sample.origin):
             raise PolytraitError(f"{sample.label}: no such file")
     return attempt
+
+
+def read_sample(trait: str, image: Image) -> Sample:
+    sample, *others = read_samples({trait: image})
+    if others:
+        raise PolytraitError(f"{image}: holds {len(others) + 1} samples; name one")
+    return sample
+
+
+def read_picture(trait: str, image: Image) -> tuple[str, Picture]:
+    """What messages call it, and its pixels."""
+    sample = read_sample(trait, image)
+    try:
+        return sample.label, sample.read()[0]
+    except SampleError as error:
+        raise type(error)(f"{sample.label}: {error}") from error
 
 
 def read_samples(samples: Samples, whose: str = "") -> list[Sample]:

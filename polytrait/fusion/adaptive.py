@@ -89,7 +89,8 @@ def _pieces(values: Array) -> Array:
 
 def _ratios(state: State, standard: Array) -> Array:
     curves = zip(standard.T, state["curves"], strict=True)
-    return np.nan_to_num(np.transpose([_pieces(column) @ curve[:-1] + curve[-1] for column, curve in curves]))
+    ratios: Array = np.transpose([_pieces(column) @ curve[:-1] + curve[-1] for column, curve in curves])
+    return np.where(np.isnan(ratios), 0, ratios)
 
 
 def _logistic_near(vectors: Array, genuine: Array, usual: Array, pull: float, seed: int) -> Array:

@@ -7,20 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from polytrait.arrays import Array, State
-from polytrait.fusion.base import Method
+from polytrait.fusion.base import Method, fuse_scored
 from polytrait.fusion.densities import LikelihoodRatio, correlations, marginal_ratios
 from polytrait.fusion.rules import FixedRule
 from polytrait.scores.pairs import Pairs, group_best, ranks_within
 
 _RELATED = 0.3  # a correlation of impostors' scores
-
-
-def fuse_scored(method: Method, state: dict[str, Any], pairs: Pairs) -> Array:
-    """NaN for a pair that has no score at all."""
-    scored, fused = pairs.scored, np.full(len(pairs), np.nan)
-    if scored.any():
-        fused[scored] = method.fuse(state, pairs if scored.all() else pairs.rows(scored))
-    return fused
 
 
 @dataclass(frozen=True)

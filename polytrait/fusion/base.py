@@ -36,6 +36,14 @@ class Method(ABC):
         """A score for each pair, higher for more alike. It never looks at `pairs.genuine`."""
 
 
+def fuse_scored(method: Method, state: dict[str, Any], pairs: Pairs) -> Array:
+    """NaN for a pair that has no score at all."""
+    scored, fused = pairs.scored, np.full(len(pairs), np.nan)
+    if scored.any():
+        fused[scored] = method.fuse(state, pairs if scored.all() else pairs.rows(scored))
+    return fused
+
+
 def mean_present(values: Array, weights: Array | float = 1.0) -> Array:
     """Each row's weighted mean, in which a NaN has no say. If the rest weigh nothing, they weigh the same."""
     present = ~np.isnan(values)

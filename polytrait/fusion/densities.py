@@ -76,8 +76,14 @@ def _looked_up(state: State, pairs: Pairs, continuous: Array, discrete: Array) -
 def marginal_ratios(state: State, pairs: Pairs) -> Array:
     """Each score's log-likelihood ratio; 0 where there is none."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        tables = (np.log(genuine / impostor) for genuine, impostor in (state["shares"], state["masses"]))
-        return np.nan_to_num(_looked_up(state, pairs, *tables))
+        ratios, discrete = (
+            np.log(genuine / impostor) for genuine, impostor in (state["shares"], state["masses"])
+        )
+    # Genuine scores thin out too, far above the impostors. A higher score there must not count for less.
+    rising = (
+        np.maximum.accumulate(np.where(state["grids"] > 0, ratios, -np.inf), axis=1) + 1e-3 * state["grids"]
+    )
+    return np.nan_to_num(_looked_up(state, pairs, np.where(state["grids"] > 0, rising, ratios), discrete))
 
 
 class LikelihoodRatio(Method):

@@ -7,8 +7,7 @@ import numpy as np
 
 from polytrait.arrays import Array
 from polytrait.errors import PolytraitError
-from polytrait.fusion.architectures import fuse_scored
-from polytrait.fusion.base import Method
+from polytrait.fusion.base import Method, fuse_scored
 from polytrait.scores.pairs import Pairs
 
 

@@ -46,7 +46,10 @@ def _neutral(genuine: Array, impostor: Array) -> float:
 def training_rows(totals: Array, genuine: Array, seed: int) -> tuple[Array, Array]:
     """A bounded sample, with the impostors whose totals are highest all in it, and weights that undo that."""
     impostors = np.flatnonzero(~genuine)
-    rest, hardest = np.split(impostors[np.argsort(totals[impostors], kind="stable")], [-_MOST_IMPOSTORS // 2])
+    is_hard = np.zeros(len(impostors), bool)
+    count = min(len(impostors), _MOST_IMPOSTORS // 2)
+    is_hard[np.argpartition(totals[impostors], -count)[-count:]] = True
+    rest, hardest = impostors[~is_hard], impostors[is_hard]
     parts = [
         (thinned(np.flatnonzero(genuine), _MOST_GENUINE, seed), 1.0),
         (hardest, len(hardest) / len(impostors)),

@@ -98,7 +98,8 @@ def _range_and_centre(scores: Array, genuine: Array) -> tuple[float, ...]:
 def _two_quadrics(scores: Array, low: Array, span: Array, centre: Array) -> Array:
     """After min-max (Snelick et al., IEEE TPAMI 27(3), 2005)."""
     unit = _affine(scores, low, span).clip(0)
-    return np.where(unit <= centre, unit**2 / centre, centre + np.sqrt((1 - centre) * abs(unit - centre)))
+    upper = centre + np.sqrt((1 - centre) * abs(unit - centre))
+    return np.asarray(np.where(unit <= centre, unit**2 / centre, upper))
 
 
 def _logistic(scores: Array, low: Array, span: Array, centre: Array) -> Array:

@@ -21,7 +21,7 @@ def ranks_of(pairs: Pairs) -> Array:
 
 
 def _tie_break(ranks: Array) -> Array:
-    """Under a thousandth, in the order of the Borda count."""
+    """Under a thousandth, in the order of the Borda count. It tells a unanimous winner from a narrow one."""
     return np.asarray(0.001 / (1 + mean_present(ranks)))
 
 
@@ -94,7 +94,7 @@ class Nanson(_Untrained):
             rounds[left] += 1
             worse = own > np.bincount(probe, own)[probe] / np.bincount(probe)[probe] + 1e-9
             left = left[~worse & (np.bincount(probe, worse)[probe] > 0)]
-        return -ranks_within(pairs.probe, rounds + 1 / (1 + counts))
+        return _tie_break(ranks_of(pairs)) - ranks_within(pairs.probe, rounds + 1 / (1 + counts))
 
 
 @dataclass(frozen=True)
@@ -106,4 +106,4 @@ class QuotaBorda(_Untrained):
     def fuse(self, state: State, pairs: Pairs) -> Array:
         ranks = ranks_of(pairs)
         has_quota = (ranks == 1).sum(axis=1) > pairs.present.sum(axis=1) // (self.seats + 1)
-        return -ranks_within(pairs.probe, has_quota + _tie_break(ranks))
+        return _tie_break(ranks) - ranks_within(pairs.probe, has_quota + _tie_break(ranks))

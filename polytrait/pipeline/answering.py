@@ -1,7 +1,7 @@
 """From an attempt's templates to its answer, with names and reasons."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,14 @@ class Request:
 
 
 def answer(request: Request, evidence: Evidence) -> Answer:
+    found = _weighed(request, evidence)
+    if spoof := next((sample.spoof for sample in evidence.samples if sample.spoof), None):
+        groups = {name: replace(group, person=None, probability=None) for name, group in found.groups.items()}
+        return replace(found, person=None, confidence=None, reason=f"spoof: {spoof}", groups=groups)
+    return found
+
+
+def _weighed(request: Request, evidence: Evidence) -> Answer:
     model, question, name = request.model, request.question, evidence.attempt.name
     usable = {
         t: templates

@@ -15,6 +15,7 @@ from polytrait.errors import EnrolmentError, PolytraitError
 from polytrait.files import PathLike
 from polytrait.gallery.store import GalleryExistsError, changing, creating
 from polytrait.gallery.tables import Reader, Writer
+from polytrait.liveness.detector import Detector, Liveness
 from polytrait.matchers.base import Growing
 from polytrait.pipeline import DEFAULT_RECIPE
 from polytrait.pipeline.duplicates import score_newcomer, someone_else
@@ -54,6 +55,7 @@ def enroll(
     replace: bool = False,
     allow_duplicate: bool = False,
     force: bool = False,
+    liveness: Liveness = None,
 ) -> Enrolment:
     """Add a person, or more samples of one. A gallery that does not exist is made, with the default recipe.
 
@@ -64,12 +66,16 @@ def enroll(
         replace: First erase what the gallery holds of them.
         allow_duplicate: Go ahead though the samples match someone else.
         force: Go ahead without any unusable samples, and though the samples do not match the person's own.
+        liveness: A model by which a fake finger refuses the whole enrolment, whatever else is passed.
 
     Raises:
         EnrolmentError: If it is refused. The gallery is then as it was.
     """
     path = Path(gallery)
-    request = _Request(parse_person(person, path), read_attempt(samples).samples, allow_duplicate, force)
+    detector = None if liveness is None else Detector.load(liveness)
+    request = _Request(
+        parse_person(person, path), read_attempt(samples).samples, allow_duplicate, force, detector
+    )
     if not path.exists():
         # Should another process make it first, theirs is added to.
         with suppress(GalleryExistsError), creating(path, overwrite=False) as writer:
@@ -116,14 +122,19 @@ class _Request:
     samples: Sequence[Sample]
     allow_duplicate: bool
     force: bool
+    detector: Detector | None
 
 
 def _add(request: _Request, model: Model, gallery: Writer) -> Enrolment:
     person = request.person
     check_size(gallery.path, gallery.counts() + Counter(sample.trait for sample in request.samples))
     model = replace(model, recipe=model.recipe.settled({sample.trait for sample in request.samples}))
-    read = partial(extract, recipe=model.recipe, traits=model.recipe.traits, keep=True)
+    read = partial(
+        extract, recipe=model.recipe, traits=model.recipe.traits, keep=True, detector=request.detector
+    )
     results = list(run_all(read, [replace(sample, person=person) for sample in request.samples], None))
+    if spoof := next((result.spoof for result in results if result.spoof), None):
+        raise EnrolmentError(spoof)
     problems = [problem for result in results for problem in problems_of(result)]
     usable = [result for result in results if result.templates]
     if not usable or (len(usable) < len(results) and not request.force):

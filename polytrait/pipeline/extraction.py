@@ -9,12 +9,13 @@ from functools import partial
 from polytrait.arrays import Picture
 from polytrait.datasets.samples import Attempt, Sample, digest
 from polytrait.errors import SampleError
+from polytrait.liveness.detector import Detector
 from polytrait.matchers.base import Template
 from polytrait.pipeline.recipe import Recipe
 from polytrait.preprocessing.background import is_blank
 from polytrait.preprocessing.chain import Shared
 from polytrait.preprocessing.decoding import encode
-from polytrait.traits import fed_by
+from polytrait.traits import FINGERS, fed_by
 from polytrait.work import run_all
 
 
@@ -28,6 +29,7 @@ class Extracted:
     templates: dict[str, Template] = field(default_factory=dict)
     problems: dict[str, SampleError] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
+    spoof: str | None = None  # names the sample, and says that it was judged fake
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,13 @@ def refuse_blank(frames: Sequence[Picture]) -> None:
 
 
 def extract(
-    sample: Sample, *, recipe: Recipe, traits: Collection[str], keep: bool = False, hashed: bool = True
+    sample: Sample,
+    *,
+    recipe: Recipe,
+    traits: Collection[str],
+    keep: bool = False,
+    hashed: bool = True,
+    detector: Detector | None = None,
 ) -> Extracted:
     """With `keep`, also make the copy that a gallery stores; with `hashed`, the digest."""
     wanted = [trait for trait in fed_by(sample.trait) if trait in traits]
@@ -71,6 +79,9 @@ def extract(
     for trait in wanted:
         try:
             refuse_blank(frames)
+            if detector and trait in FINGERS and (reason := detector.judge(frames[0]).reason):
+                result.spoof = f"{sample.label} {reason}"
+                raise SampleError(reason)
             result.templates[trait] = recipe.extractor(trait).extract(frames, shared)
         except SampleError as error:
             result.problems[trait] = _without_frames(error)
@@ -87,11 +98,18 @@ def _without_frames(error: SampleError) -> SampleError:
 
 
 def gather_evidence(
-    attempts: Sequence[Attempt], recipe: Recipe, traits: Collection[str], *, hashed: bool = False
+    attempts: Sequence[Attempt],
+    recipe: Recipe,
+    traits: Collection[str],
+    *,
+    hashed: bool = False,
+    detector: Detector | None = None,
 ) -> Iterator[Evidence]:
     samples = [sample for attempt in attempts for sample in attempt.samples]
     results = run_all(
-        partial(extract, recipe=recipe, traits=traits, hashed=hashed), samples, "Reading probes"
+        partial(extract, recipe=recipe, traits=traits, hashed=hashed, detector=detector),
+        samples,
+        "Reading probes",
     )
     for attempt in attempts:
         yield Evidence(attempt, list(itertools.islice(results, len(attempt.samples))))

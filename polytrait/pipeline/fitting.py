@@ -3,13 +3,14 @@
 import itertools
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from polytrait.arrays import Array, State
 from polytrait.files import natural_order
+from polytrait.fusion.nodes import FittedNode
 from polytrait.matchers.base import Scorer, Template
 from polytrait.pipeline.extraction import Extracted
 from polytrait.pipeline.folds import FOLDS, Fold, plan_folds, positions
@@ -20,7 +21,6 @@ from polytrait.scores.decisions import UNKNOWN, Share
 from polytrait.scores.tails import TOO_FEW_PEOPLE, without_twin
 from polytrait.superclassifiers.calibration import Calibration
 from polytrait.superclassifiers.opinions import Opinion, halfway_threshold
-from polytrait.superclassifiers.tree import Node
 from polytrait.work import Workers, run_all
 
 # With fewer templates than this, fitting takes less time than starting processes.
@@ -84,7 +84,7 @@ def fit_model(recipe: Recipe, enrolment: Sequence[Extracted], seed: int) -> Mode
             opinion = classifier.opinion(scored, len(people))
             trials.setdefault(key, (truth, {}))[1][trait] = opinion
     results.close()
-    return Model(recipe, people, classifiers, _held_out(recipe.fusion, classifiers, trials))
+    return _with_fusion(Model(recipe, people, classifiers, {}), trials, seed)
 
 
 def workers_for(recipe: Recipe, traits: Collection[str], templates: int) -> Workers:
@@ -155,15 +155,18 @@ def _trials(
             yield (number, person, position), UNKNOWN if fold.strangers[row] else person, scored
 
 
-def _held_out(fusion: Node, classifiers: Mapping[str, Classifier], trials: _Trials) -> dict[str, Share]:
-    """Voters come before the super-classifiers that need their accuracies."""
+def _with_fusion(model: Model, trials: _Trials, seed: int) -> Model:
+    """Voters come before the super-classifiers that need their accuracies or their scores."""
     held_out: dict[str, Share] = {}
-    for node in fusion:
-        if classifiers.keys() & node.traits:
+    learned = {}
+    for node in model.recipe.fusion:
+        if model.classifiers.keys() & node.traits:
+            if node.learns:
+                learned[node.name] = FittedNode.of(node, list(trials.values()), len(model.people), seed)
             so_far, right = accuracies(held_out), []
             for truth, opinions in trials.values():
-                opinions |= node.vote(opinions, so_far)
+                opinions |= node.vote(opinions, so_far, learned=learned)
                 if node.name in opinions:
                     right.append(opinions[node.name].person == truth)
             held_out[node.name] = Share.of(np.array(right))
-    return held_out
+    return replace(model, held_out=held_out, learned=learned)

@@ -9,6 +9,7 @@ from polytrait.datasets.sources import Samples, Source, read_attempt, read_sourc
 from polytrait.errors import LimitError, PolytraitError
 from polytrait.files import PathLike
 from polytrait.gallery.store import changing, reading
+from polytrait.liveness.detector import Detector, Liveness
 from polytrait.pipeline import DEFAULT_TOP
 from polytrait.pipeline.answering import Request, answer
 from polytrait.pipeline.answers import Answer
@@ -29,9 +30,11 @@ class Gallery:
     """A gallery, loaded once for any number of attempts, and again whenever its file has changed.
 
     If an extractor has changed since it was trained, it is first trained again from its own samples.
+    With a `liveness` model, an attempt with a finger that is judged fake is unknown.
     """
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, *, liveness: Liveness = None) -> None:
+        self.detector = None if liveness is None else Detector.load(liveness)
         self.path, self._place = Path(path), Path(path).absolute()
         self._loaded = self._stamp(), _load(self.path)
 
@@ -97,11 +100,15 @@ class Gallery:
         attempts = read_source(source, need_people=False).attempts()
         return (
             answer(request, found)
-            for found in gather_evidence(attempts, request.model.recipe, request.traits)
+            for found in gather_evidence(
+                attempts, request.model.recipe, request.traits, detector=self.detector
+            )
         )
 
     def _answer(self, samples: Samples, request: Request, explain: PathLike | None) -> Answer:
-        [evidence] = gather_evidence([read_attempt(samples)], request.model.recipe, request.traits)
+        [evidence] = gather_evidence(
+            [read_attempt(samples)], request.model.recipe, request.traits, detector=self.detector
+        )
         for result in evidence.samples:
             for problem in result.problems.values():
                 if isinstance(problem, LimitError):
@@ -139,7 +146,9 @@ def checked_rate(fpir: float | None, model: Model, where: object) -> float:
     if not FPIR_RANGE[0] <= fpir <= FPIR_RANGE[1]:
         raise PolytraitError(f"fpir is {fpir:g}, and must be from {FPIR_RANGE[0]:g} to {FPIR_RANGE[1]:g}")
     if not model.recipe.fusion.is_calibrated:
-        raise PolytraitError(f"{where}: the {model.recipe.name} recipe votes, and can promise no fpir")
+        raise PolytraitError(
+            f"{where}: the {model.recipe.name} recipe is not calibrated, and can promise no fpir"
+        )
     return fpir
 
 
@@ -160,9 +169,10 @@ def identify(
     top: int | None = DEFAULT_TOP,
     fpir: float | None = None,
     explain: PathLike | None = None,
+    liveness: Liveness = None,
 ) -> Answer:
     """`Gallery(gallery).identify(...)`, for a single attempt."""
-    return Gallery(gallery).identify(
+    return Gallery(gallery, liveness=liveness).identify(
         samples, traits=traits, require=require, top=top, fpir=fpir, explain=explain
     )
 
@@ -177,8 +187,9 @@ def verify(
     top: int | None = DEFAULT_TOP,
     fpir: float | None = None,
     explain: PathLike | None = None,
+    liveness: Liveness = None,
 ) -> Answer:
     """`Gallery(gallery).verify(...)`, for a single attempt."""
-    return Gallery(gallery).verify(
+    return Gallery(gallery, liveness=liveness).verify(
         person, samples, traits=traits, require=require, top=top, fpir=fpir, explain=explain
     )

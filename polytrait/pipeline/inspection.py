@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from polytrait.datasets.sources import Image, read_samples
-from polytrait.errors import PolytraitError, SampleError
+from polytrait.datasets.sources import Image, read_sample
+from polytrait.errors import SampleError
 from polytrait.files import PathLike, refuse_overwriting
 from polytrait.pipeline import DEFAULT_RECIPE
 from polytrait.pipeline.extraction import refuse_blank
-from polytrait.pipeline.recipe import load_recipe
+from polytrait.pipeline.recipe import recipe_with
 from polytrait.preprocessing.chain import Stage
 from polytrait.reports.figures import draw_stages, save_figure, to_png
 from polytrait.traits import parse_trait
@@ -31,12 +31,8 @@ def inspect(
     trait: str, image: Image, output: PathLike | None = None, *, recipe: PathLike = DEFAULT_RECIPE
 ) -> Inspection:
     """Run a trait's chain on a picture or a walk's folder, and draw each step into `output` if given."""
-    trait, loaded = parse_trait(trait), load_recipe(recipe)
-    if trait not in loaded.traits:
-        raise PolytraitError(f"{recipe}: the recipe has no {trait}")
-    sample, *others = read_samples({trait: image})
-    if others:
-        raise PolytraitError(f"{image}: holds {len(others) + 1} samples; name one")
+    loaded = recipe_with(trait := parse_trait(trait), recipe)
+    sample = read_sample(trait, image)
     if output is not None:
         refuse_overwriting(Path(output), [sample.origin])
     try:

@@ -8,15 +8,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from polytrait.arrays import Array
+from polytrait.fusion.base import thinned
 from polytrait.pipeline.extraction import Evidence
 from polytrait.pipeline.model import Model
-from polytrait.reports.results import Outcome
+from polytrait.reports.results import Outcome, ScoreRow
 from polytrait.scores.curves import Trials
 from polytrait.scores.decisions import UNKNOWN, Decisions
 from polytrait.superclassifiers.opinions import ANYONE, Opinion, Question
 from polytrait.traits import fed_by
 
 _IMPOSTORS_AN_ATTEMPT = 200
+_UNPROBED_EXPORTED = 1000
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Roster:
 class _Tally:
     rows: list[tuple[float, ...]] = field(default_factory=list)
     impostors: list[Array] = field(default_factory=lambda: [np.empty(0)])
+    table: list[ScoreRow] = field(default_factory=list)
     unusable: int = 0
     seconds: float = 0
 
@@ -63,6 +66,7 @@ class _Tally:
             Trials(ranks, genuine, leads, rates, confidences, np.concatenate(self.impostors)),
             self.unusable,
             self.seconds / len(self.rows),
+            self.table,
         )
 
 
@@ -75,6 +79,7 @@ def judge(
     """
     number, top = {person: n for n, person in enumerate(roster.people)}, model.recipe.fusion.name
     voters = {node.name: [t for t in node.traits if t in model.classifiers] for node in model.recipe.fusion}
+    exported = _exported(model, probes, voters)
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     without: dict[str, _Tally] = defaultdict(_Tally)
     for evidence in probes:
@@ -86,6 +91,7 @@ def judge(
                 continue
             truth = number[person] if any((person, trait) in roster.enrolled for trait in traits) else UNKNOWN
             tallies[name].add(truth, opinions.get(name))
+            tallies[name].table.append(_row(evidence, opinions.get(name), *exported[name]))
             tallies[name].seconds += sum(spent[trait] for trait in traits)
             for trait in traits if name == top else ():
                 rest = {other: opinion for other, opinion in heard.items() if other != trait}
@@ -94,6 +100,28 @@ def judge(
     return (
         {name: tallies[name].outcome() for name in voters if name in tallies},
         {trait: without[trait].outcome() for trait in probed if len(probed) > 1},
+    )
+
+
+def _exported(
+    model: Model, probes: Sequence[Evidence], voters: Mapping[str, Sequence[str]]
+) -> dict[str, tuple[Array, list[str]]]:
+    """For each voter, the numbers and the names of the people whose scores are kept."""
+    probed = {evidence.attempt.samples[0].person for evidence in probes}
+    kept = np.array([person in probed for person in model.people], bool)
+    kept[thinned(np.flatnonzero(~kept), _UNPROBED_EXPORTED, 0)] = True
+    exported = {}
+    for name, traits in voters.items():
+        holders = np.unique([p for trait in traits for p in model.classifiers[trait].people]).astype(int)
+        exported[name] = holders[kept[holders]], [model.people[n] for n in holders[kept[holders]]]
+    return exported
+
+
+def _row(evidence: Evidence, opinion: Opinion | None, columns: Array, people: Sequence[str]) -> ScoreRow:
+    scores = np.full(len(columns), np.nan) if opinion is None else opinion.scores[columns]
+    attempt = evidence.attempt
+    return ScoreRow(
+        attempt.name, attempt.samples[0].person, people, scores, opinion.quality if opinion else None
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from polytrait.datasets.samples import Sample
+from polytrait.fusion.nodes import FittedNode
 from polytrait.gallery.tables import Reader, StoredSample, Writer
 from polytrait.pipeline.extraction import Extracted
 from polytrait.pipeline.model import Classifier, Model
@@ -51,6 +52,8 @@ def keep_model(model: Model, gallery: Writer, changed: Iterable[str] | None = No
         else:
             settings["_threshold"] = classifier.decider
         gallery.set_fitted(trait, classifier.state | settings)
+    for name, node in model.learned.items():
+        gallery.set_fitted(name, node.state)
     # A model whose weights are not at hand has made no new template, so its stored version stands.
     known = {t: v for t in model.recipe.traits if (v := model.recipe.extractor(t).version) is not None}
     gallery.set_fact("extractor versions", gallery.fact("extractor versions") | known)
@@ -83,6 +86,10 @@ def kept_model(gallery: Reader) -> Model | None:
             decider = Calibration(recipe.scorer(trait).prior, strangers, float(pairs), genuine, qualities)
         people, seconds = state.pop("_people"), float(state.pop("_seconds"))
         classifiers[trait] = Classifier(state, people, decider, seconds)
-    return Model(
-        recipe, facts["people"], classifiers, {v: Share(*counts) for v, counts in facts["held out"].items()}
-    )
+    held_out = {voter: Share(*counts) for voter, counts in facts["held out"].items()}
+    learned = {
+        n.name: FittedNode(n, gallery.fitted(n.name))
+        for n in recipe.fusion
+        if n.learns and n.name in held_out
+    }
+    return Model(recipe, facts["people"], classifiers, held_out, learned)

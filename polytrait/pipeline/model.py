@@ -1,11 +1,12 @@
 """A fitted recipe."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from polytrait.arrays import Array, State
+from polytrait.fusion.nodes import FittedNode
 from polytrait.matchers.base import Template
 from polytrait.pipeline.recipe import Recipe
 from polytrait.scores.decisions import UNKNOWN, Share
@@ -44,9 +45,10 @@ class Classifier:
             everyone[scored.columns] = values
             return everyone
 
-        if not isinstance(decider := self.decider, Calibration):
-            return opinion_of(spread(scored.rows[0]), decider)
         holders = spread(np.ones(len(scored.columns), bool))
+        if not isinstance(decider := self.decider, Calibration):
+            voted = opinion_of(spread(scored.rows[0]), decider)
+            return replace(voted, holders=holders, quality=scored.qualities[0])
         supports = [
             Support(
                 scored.trait,
@@ -57,7 +59,8 @@ class Classifier:
             )
             for row, sample, quality in zip(scored.rows, scored.samples, scored.qualities, strict=True)
         ]
-        return weigh(supports, question)
+        quality = max((quality for quality in scored.qualities if quality is not None), default=None)
+        return replace(weigh(supports, question), holders=holders, quality=quality)
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Model:
     people: Sequence[str]
     classifiers: Mapping[str, Classifier]
     held_out: Mapping[str, Share]  # each voter's right decisions on enrolment data held out in turn
+    learned: Mapping[str, FittedNode] = field(default_factory=dict)
 
     @property
     def accuracies(self) -> dict[str, float]:
@@ -87,7 +91,8 @@ class Model:
 
     def consult(self, traits: Mapping[str, Opinion], question: Question = ANYONE) -> dict[str, Opinion]:
         """The traits' opinions and every super-classifier's, of which the last answers the question."""
-        opinions, top = self.recipe.fusion.consult(traits, self.accuracies, question), self.recipe.fusion.name
+        opinions = self.recipe.fusion.consult(traits, self.accuracies, question, self.learned)
+        top = self.recipe.fusion.name
         final = opinions.get(top)
         if final is None or final.person == UNKNOWN:
             return opinions

@@ -74,7 +74,10 @@ class Recipe:
 
     def to_data(self) -> dict[str, Any]:
         """In the shape of a recipe file."""
-        fusion = {g.name: {"rule": g.rule, "voters": [v.name for v in g.voters]} for g in self.fusion.groups}
+        fusion = {
+            g.name: {"rule": g.rule, "voters": [v.name for v in g.voters], "options": g.options}
+            for g in self.fusion.groups
+        }
         return {"name": self.name, "traits": {t: asdict(m) for t, m in self.traits.items()}, "fusion": fusion}
 
 
@@ -88,6 +91,12 @@ def load_recipe(recipe: PathLike) -> Recipe:
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise PolytraitError(f"{path}: is not TOML in UTF-8: {error}") from error
     return parse_recipe({"name": path.stem} | data, path)
+
+
+def recipe_with(trait: str, recipe: PathLike) -> Recipe:
+    if trait not in (loaded := load_recipe(recipe)).traits:
+        raise PolytraitError(f"{recipe}: the recipe has no {trait}")
+    return loaded
 
 
 def parse_recipe(data: Mapping[str, Any], where: object) -> Recipe:
@@ -135,7 +144,7 @@ def _tree(groups: Mapping[str, dict[str, Any]], traits: Collection[str]) -> Node
     if len(groups) > _MAX_GROUPS:
         raise ValueError(f"{len(groups)} super-classifiers are over the limit of {_MAX_GROUPS}")
     for name, entry in groups.items():
-        voters = _table(entry, f"fusion.{name}", {"rule", "voters"}).get("voters")
+        voters = _table(entry, f"fusion.{name}", {"rule", "voters", "options"}).get("voters")
         if name in TRAITS or not name.replace("-", "").isalnum():
             raise ValueError(
                 f"fusion.{name} needs a name of letters, digits and hyphens that is not a trait's"
@@ -157,10 +166,34 @@ def _tree(groups: Mapping[str, dict[str, Any]], traits: Collection[str]) -> Node
     def node(name: str) -> Node:
         if name not in groups:
             return Node(name)
-        rule = _choice(groups[name].get("rule"), f"{name} rule", RULES)
-        return Node(name, rule, tuple(map(node, groups[name]["voters"])))
+        voters, options = (
+            groups[name]["voters"],
+            _table(groups[name].get("options", {}), f"fusion.{name}.options"),
+        )
+        return Node(
+            name,
+            _rule(name, groups[name].get("rule"), options, len(voters)),
+            tuple(map(node, voters)),
+            options,
+        )
 
     return node(tops[0])
+
+
+def _rule(group: str, rule: object, options: Mapping[str, Any], voters: int) -> str:
+    if isinstance(rule, str) and rule in RULES:
+        if options:
+            raise ValueError(f"the {rule} rule takes no options")
+        return rule
+    from polytrait.fusion.methods import METHODS, configured
+
+    plain = [name for name, listed in METHODS.items() if listed.method.is_plain and name not in RULES]
+    if isinstance(rule, str) and rule in METHODS and rule not in plain:
+        raise ValueError(f"a gallery cannot store what {rule} learns; it is for `polytrait fuse` only")
+    if not isinstance(options.get("weights", []), list):
+        raise ValueError(f"fusion.{group}.options.weights must be a list")
+    configured(chosen := _choice(rule, f"{group} rule", [*RULES, *plain]), options, voters)
+    return chosen
 
 
 def _table(value: object, what: str, keys: Collection[str] | None = None) -> dict[str, Any]:

@@ -25,10 +25,10 @@ _TOO_LARGE = f"is over the limit of {MAX_PIXELS // 10**6} megapixels"
 
 def picture_files(folder: Path) -> list[Path]:
     """The pictures directly in `folder`, known by their extension or else by their content."""
-    return [path for path in entries(folder) if not path.is_dir() and _is_picture(path)]
+    return [path for path in entries(folder) if not path.is_dir() and is_picture(path)]
 
 
-def _is_picture(path: Path) -> bool:
+def is_picture(path: Path) -> bool:
     if path.suffix.lower() in _READABLE | _UNREADABLE:
         return True
     try:

@@ -23,6 +23,17 @@ class Setting:
 
 
 @dataclass(frozen=True)
+class ScoreRow:
+    """One attempt's scores by one voter. They are NaN if it had no usable sample."""
+
+    attempt: str
+    person: str
+    references: Sequence[str]
+    scores: Array
+    quality: float | None
+
+
+@dataclass(frozen=True)
 class Outcome:
     """How one voter did on the probes."""
 
@@ -30,6 +41,7 @@ class Outcome:
     trials: Trials
     unusable: int  # attempts in which it had no usable sample
     seconds: float  # for one attempt
+    scores: Sequence[ScoreRow] = ()
 
 
 @dataclass(frozen=True)

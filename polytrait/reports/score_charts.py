@@ -36,7 +36,7 @@ def draw_metrics(systems: Metrics | Sequence[Metrics], output: PathLike | None =
         rates, colour = system.rates, f"C{number}"
         thresholds = rates.threshold_at(np.geomspace(least_fmr, 1, 400))
         fmr, fnmr = rates.fmr(thresholds).clip(least_fmr, 0.999), rates.fnmr(thresholds)
-        det.plot(_probit(fmr), _probit(fnmr.clip(least_fnmr, 0.999)), color=colour, drawstyle="steps-post")
+        det.plot(_probit(fmr), _probit(fnmr.clip(1e-12, 0.999)), color=colour, drawstyle="steps-post")
         roc.plot(fmr, 1 - fnmr, color=colour, drawstyle="steps-post")
         if system.searches:
             ranks = np.arange(1, MOST_RANKS + 1)
@@ -47,6 +47,8 @@ def draw_metrics(systems: Metrics | Sequence[Metrics], output: PathLike | None =
         axes.set(title="CMC", xlabel="rank", ylabel="true person within that rank")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     tidy(det, roc, *cmc)
+    for axes in (det, roc):
+        axes.tick_params("x", labelrotation=45)
     _label_det(det, least_fmr, least_fnmr)
     lines = [Line2D([], [], color=f"C{number}") for number in range(len(systems))]
     legend = top.legend(lines, _names(systems), loc="outside lower center", ncols=4, frameon=False)
@@ -65,12 +67,11 @@ def _names(systems: Sequence[Metrics]) -> list[str]:
 
 
 def _label_det(axes: Axes, least_fmr: float, least_fnmr: float) -> None:
-    """On normal-deviate axes. A rate of 0 is drawn at half an error."""
+    """On normal-deviate axes. An FMR of 0 is drawn at half an error, and an FNMR of 0 is below the chart."""
     highest = max(0, *(np.max(line.get_ydata()) for line in axes.lines))
     for axis, least in ((axes.xaxis, least_fmr), (axes.yaxis, least_fnmr)):
         ticks = _DET_TICKS[least <= _DET_TICKS]
         axis.set_ticks(_probit(ticks), [PERCENT(tick) for tick in ticks])
-    axes.tick_params("x", labelrotation=45)
     axes.set(title="DET", xlabel="false matches (FMR)", ylabel="false non-matches (FNMR)")
     axes.set(
         xlim=(_probit(min(least_fmr, 0.1)) - 0.1, 0.1),
@@ -88,5 +89,6 @@ def _histogram(axes: Axes, system: Metrics, name: str) -> None:
     axes.set_title(name, parse_math=False)
     # Logarithmic, since errors are made in the tails.
     axes.set(xlabel="score", ylabel="share of the class", yscale="log" if any(map(len, sides)) else "linear")
-    axes.legend(frameon=False)
+    axes.set_ylim(top=3)
+    axes.legend(frameon=False, ncols=2, loc="upper right", borderaxespad=0)
     tidy(axes)

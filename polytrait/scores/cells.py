@@ -62,9 +62,11 @@ def _rows(path: Path, table: Table, **parsing: object) -> Iterator[tuple[Array, 
             path.open("rb") as file,
             pyarrow.csv.open_csv(
                 file,
-                pyarrow.csv.ReadOptions(False, _BLOCK_BYTES, skip_rows=table.above, column_names=names),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=_BLOCK_BYTES, skip_rows=table.above, column_names=names
+                ),
                 pyarrow.csv.ParseOptions(
-                    table.separator, ignore_empty_lines=False, invalid_row_handler=judge, **parsing
+                    delimiter=table.separator, ignore_empty_lines=False, invalid_row_handler=judge, **parsing
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()),

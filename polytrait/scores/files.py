@@ -147,7 +147,8 @@ def write_scores(scores: ScoreSet, path: PathLike) -> None:
             columns = [probes.take(pairs.probe[rows]), references.take(pairs.reference[rows])]
             columns += [pa.array(values[rows]).cast(pa.string()) for values in numbers]
             lines = pc.binary_join_element_wise(*columns, ",")
-            file.write("\n".join([*lines.to_pylist(), ""]).encode())
+            whole = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+            file.writelines([whole[0].as_buffer(), b"\n"])
 
 
 def _cells(rows: Sequence[Sequence[str]]) -> Texts:

@@ -56,6 +56,8 @@ class Opinion:
     rate: float = 1  # the share of strangers who would score as high as the leader
     threshold: float = math.inf
     doubt: Doubt | None = None
+    holders: Array | bool = True  # who was compared at all
+    quality: float | None = None  # of a trait's samples
 
     @property
     def confidence(self) -> float | None:

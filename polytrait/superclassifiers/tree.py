@@ -1,7 +1,8 @@
 """A tree of votes: traits at the leaves, super-classifiers above them."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from polytrait.superclassifiers.opinions import ANYONE, Opinion, Question
 from polytrait.superclassifiers.voting import Rule, boosting, majority, normalised
@@ -9,6 +10,9 @@ from polytrait.superclassifiers.weighing import calibrated
 
 CALIBRATED = "calibrated"
 RULES: dict[str, Rule] = {"boosting": boosting, "majority": majority, CALIBRATED: calibrated}
+
+Learned = Mapping[str, Callable[[Mapping[str, Opinion]], Opinion]]
+"""By name, the super-classifiers whose rule is not one of those, but was fitted on their voters' scores."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Node:
     name: str
     rule: str | None = None
     voters: tuple["Node", ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator["Node"]:
         """Every node, each after its voters."""
@@ -39,13 +44,19 @@ class Node:
         """Whether it wants its voters' likelihood ratios, and not their votes."""
         return self.rule == CALIBRATED
 
+    @property
+    def learns(self) -> bool:
+        return self.rule not in {None, *RULES}
+
     def with_rule(self, rule: str) -> "Node":
         voters = tuple(voter.with_rule(rule) for voter in self.voters)
         return replace(self, rule=rule, voters=voters) if voters else self
 
     def weights(self, accuracies: Mapping[str, float]) -> dict[str, float]:
         """Each voter's weight when all that have an accuracy are present."""
-        names = [voter.name for voter in self.voters if voter.name in accuracies and not self.is_calibrated]
+        names = [voter.name for voter in self.voters if voter.name in accuracies]
+        if self.is_calibrated or self.learns:
+            return {}
         return dict(
             zip(
                 names,
@@ -55,12 +66,18 @@ class Node:
         )
 
     def vote(
-        self, opinions: Mapping[str, Opinion], accuracies: Mapping[str, float], question: Question = ANYONE
+        self,
+        opinions: Mapping[str, Opinion],
+        accuracies: Mapping[str, float],
+        question: Question = ANYONE,
+        learned: Learned | None = None,
     ) -> dict[str, Opinion]:
         """This node's opinion under its name. A voter without an opinion abstains; so does a node of such."""
         present = [voter.name for voter in self.voters if voter.name in opinions]
         if self.rule is None or not present:
             return {}
+        if learned and self.learns:
+            return {self.name: learned[self.name](opinions)}
         return {
             self.name: RULES[self.rule](
                 [opinions[n] for n in present], [accuracies[n] for n in present], question
@@ -68,10 +85,14 @@ class Node:
         }
 
     def consult(
-        self, traits: Mapping[str, Opinion], accuracies: Mapping[str, float], question: Question = ANYONE
+        self,
+        traits: Mapping[str, Opinion],
+        accuracies: Mapping[str, float],
+        question: Question = ANYONE,
+        learned: Learned | None = None,
     ) -> dict[str, Opinion]:
         """The traits' opinions, and those of every super-classifier above them."""
         opinions = dict(traits)
         for group in self.groups:
-            opinions |= group.vote(opinions, accuracies, question)
+            opinions |= group.vote(opinions, accuracies, question, learned)
         return opinions

@@ -1,0 +1,1 @@
+"""Telling live fingers from fakes, by their texture."""

@@ -1,0 +1,1 @@
+"""Fusion of pictures, before anything is extracted from them."""
