@@ -17,10 +17,12 @@ from polytrait.liveness.texture import Texture, describe_texture
 FORMAT_VERSION = 1
 
 _KIND = "polytrait liveness model"
-_FEATURES, _MAX_BYTES = 3732, 10**7
+_FEATURES, _MAX_BYTES = 7282, 10**7
 _PENALTY = 0.1
-# One sensor's pictures differ mostly along a few directions, such as dry to wet. A picture that lies this many
-# times as far off those as nearly all of the training pictures do is of something else.
+# Fakes of a kind that training did not show drift toward live, further than live fingers drift toward fake.
+_CAUTION = 0.15
+# One sensor's pictures differ mostly along a few directions, such as dry to wet. A picture that lies this
+# many times as far off those as nearly all of the training pictures do is of something else.
 _DIRECTIONS, _REACH = 8, 2
 _FOREIGN = "is judged fake, being unlike all that the liveness model has seen; is it from another sensor?"
 
@@ -79,7 +81,7 @@ class Detector:
         space, half = _Space.of(textures), _Space.of(textures[::2])
         fitted = RidgeClassifier(_PENALTY, class_weight="balanced").fit(space.scaled(textures), is_live)
         reach = _REACH * np.quantile(half.distances(half.scaled(textures[1::2])), 0.95)
-        return cls(space, fitted.coef_.ravel(), float(fitted.intercept_[0]), float(reach))
+        return cls(space, fitted.coef_.ravel(), float(fitted.intercept_[0]) - _CAUTION, float(reach))
 
     def judge(self, picture: Picture) -> Verdict:
         """Raises `SampleError` if it shows no print."""

@@ -18,8 +18,11 @@ _TURNED = np.unique(
     [min((code >> k | code << 8 - k) & 255 for k in range(8)) for code in range(256)], return_inverse=True
 )[1].astype(np.uint8)
 _MARGIN, _LEAST_AREA = 8, 32**2
-# Differences of the first and the second order, each with a fine and a coarse step in grey levels.
-_RESIDUALS = ((-1, 1), 2), ((-1, 1), 8), ((1, -2, 1), 2), ((1, -2, 1), 6)
+# Differences of three orders, and the steps in which they are counted: in grey levels, and in hundredths of
+# the contrast between ridge and valley.
+_FIRST, _SECOND, _THIRD = (-1, 1), (1, -2, 1), (1, -3, 3, -1)
+_STEPS = {_FIRST: (2, 4, 8, 16), _SECOND: (2, 6, 12), _THIRD: (8,)}
+_RELATIVE_STEPS = {_FIRST: 10, _SECOND: 8}
 _CONTRASTS = np.array([-1, -0.4, -0.1, 0.1, 0.4, 1], np.float32)
 
 
@@ -95,17 +98,18 @@ def describe_texture(picture: Picture) -> Texture:
 
     fine, middle, coarse = turned(grey), turned(blur(grey, 0.8), radius=2), turned(blur(grey, 1.2), radius=3)
     darkest, lightest = (extreme(grey, np.ones((11, 11), np.uint8)) for extreme in (cv2.erode, cv2.dilate))
-    shade = (3 * (grey - darkest) / (lightest - darkest + 1)).astype(np.uint8)  # ridge, flank or valley
+    height, depth = grey - darkest, lightest - darkest
+    shade = (16 * height / (depth + 1)).astype(np.uint8)
+    third = (3 * height / (depth + 1)).astype(np.uint8)  # ridge, flank or valley
     excitation = 9 * (cv2.blur(grey, (3, 3)) - grey) / (grey + 5)
     contrast = sum((excitation >= level).view(np.uint8) for level in _CONTRASTS)
     return [
         *(histogram(codes, mask, 36) for codes in (fine, middle, coarse)),
-        *(histogram(codes * 3 + shade, mask, 108) for codes in (fine, middle)),
+        *(histogram(codes * 3 + third, mask, 108) for codes in (fine, middle)),
         histogram(fine * 7 + contrast, mask, 252),
-        *(
-            np.concatenate([histogram(turned(side, margin=margin), mask, 36) for side in (grey, -grey)]) / 2
-            for margin in (3, 8)
-        ),
-        *(histogram(local_phase(grey, side=side), mask, 256) for side in (3, 5)),
-        *(residual_runs(grey, mask, kernel, step) for kernel, step in _RESIDUALS),
+        histogram(shade * 8 + (8 * depth / (lightest + 1)).astype(np.uint8), mask, 128),
+        np.concatenate([histogram(turned(side, margin=3), mask, 36) for side in (grey, -grey)]) / 2,
+        histogram(local_phase(grey, side=3), mask, 256),
+        *(residual_runs(grey, mask, kernel, step) for kernel, steps in _STEPS.items() for step in steps),
+        *(residual_runs(100 * height / (depth + 8), mask, *own) for own in _RELATIVE_STEPS.items()),
     ]

@@ -13,7 +13,7 @@ _WAVELET, _LEVELS = "sym4", 4
 
 
 def fuse_spectra(pictures: Sequence[Picture]) -> Picture:
-    """One grey picture with the mean of their coarse shades, and at each place and scale the strongest detail.
+    """One grey picture: the mean of their coarse shades, and at each place and scale the strongest detail.
 
     After Li, Manjunath and Mitra (Graphical Models and Image Processing 57(3), 1995). They are of one size.
     """
