@@ -25,7 +25,9 @@ def enhance_vessels(region: Picture) -> Lines:
 _cut = partial(cut_region, side=96)
 
 PALM = Matcher(
-    ChainExtractor(Chain(separate_skin, find_region, _cut, enhance_creases, orientation_code), Code),
+    ChainExtractor(
+        Chain(separate_skin, find_region, _cut, enhance_creases, orientation_code), Code, version=2
+    ),
     ShiftScorer(
         usual=0.3,
         prior=Prior(Tail(0.04, 0.013), genuine=0.4),
@@ -36,7 +38,9 @@ PALM = Matcher(
     ),
 )
 VEIN = Matcher(
-    ChainExtractor(Chain(separate_skin, find_region, _cut, enhance_vessels, orientation_code), Code),
+    ChainExtractor(
+        Chain(separate_skin, find_region, _cut, enhance_vessels, orientation_code), Code, version=2
+    ),
     ShiftScorer(
         usual=0.27,
         prior=Prior(Tail(0.06, 0.022), genuine=0.3),

@@ -28,6 +28,8 @@ _BACKDROP_CONTRAST = 1.6
 _SHARP_EDGE = 0.38
 # An outline is this many times rougher than the skin inside it. Fingers vouch for a fainter one.
 _CLEAR_HAND, _CLEAR_LIMB = 2.5, 3.8
+# Or this many times rougher than the backdrop, as round a dim hand whose creases are deep.
+_PLAIN_BACKDROP = 6
 _GOOD_FIT = 0.6
 # In log brightness. Lines on skin are shallower, even when its contrast has been stretched.
 _DEEPEST_LINES = 0.35
@@ -64,19 +66,27 @@ class Region:
 def separate_skin(picture: Picture) -> Skin:
     """By the way of telling skin from backdrop that best shows fingers, or else by the first of all."""
     skin, least = Skin(picture), 1.0
+    spare: tuple[Array, float] | None = None
     for values, ceiling, rough in _ways(_small(picture)):
         if not _stands_out(np.minimum(values, ceiling), rough):
             continue
         mask = _cleaned(rough)
-        clarity, (centre, radius) = _outline_clarity(values, mask), _widest_part(mask)
-        for misfit, valleys in _trios(mask, centre, radius) if clarity > _CLEAR_HAND else ():
+        (clarity, plainness), (centre, radius) = _outline_clarity(values, mask, ~rough), _widest_part(mask)
+        has_backdrop = plainness > _PLAIN_BACKDROP
+        for misfit, valleys in _trios(mask, centre, radius) if clarity > _CLEAR_HAND or has_backdrop else ():
             if misfit < least:
                 skin, least = Skin(picture, mask, (valleys, centre)), misfit
         if least < _GOOD_FIT:
             break
         if skin.mask is None and radius > _SIDE / 6 and clarity > _CLEAR_LIMB:
             skin = Skin(picture, mask)
-    return skin
+        spare = spare or ((mask, radius) if has_backdrop else None)
+    if skin.mask is not None or spare is None:
+        return skin
+    # Taken whole, such a picture would match others by their backdrop.
+    if spare[1] < _SIDE / 12:
+        raise SampleError("no hand found")
+    return Skin(picture, spare[0])
 
 
 def _small(picture: Picture) -> Picture:
@@ -113,13 +123,18 @@ def _stands_out(values: Picture, mask: Array) -> bool:
     return inner > _BACKDROP_CONTRAST * outer and inner_rim - outer_rim > _SHARP_EDGE * (inner - outer)
 
 
-def _outline_clarity(values: Picture, mask: Array) -> float:
-    """Bare skin whose contrast was stretched stands out in parts, but is as rough in them as round them."""
+def _outline_clarity(values: Picture, mask: Array, backdrop: Array) -> list[float]:
+    """Against the skin, and against the backdrop.
+
+    Bare skin whose contrast was stretched stands out in parts, but is as rough in them as round them.
+    """
     roughness = cv2.morphologyEx(values, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
     edge = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
     if not edge.any():
-        return 0
-    return float(np.median(roughness[edge]) / (np.median(roughness[mask][::5]) + 1))
+        return [0, 0]
+    return [
+        float(np.median(roughness[edge]) / (np.median(roughness[part][::5]) + 1)) for part in (mask, backdrop)
+    ]
 
 
 def _cleaned(mask: Array) -> Array:
