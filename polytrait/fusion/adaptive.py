@@ -12,7 +12,7 @@ import numpy as np
 from polytrait.arrays import Array, State
 from polytrait.fusion.base import NORMAL_SCORES, NORMAL_SHARES, Method, nonzero, sigmoid, thinned
 from polytrait.fusion.learners import training_rows
-from polytrait.fusion.rules import of_reference, shrunk_moments
+from polytrait.fusion.rules import of_reference, power_sums, powers, shrunk_moments
 from polytrait.scores.pairs import Pairs, group_best
 
 # Impostors' quantiles are followed from the lowest hundredth to the highest, and extended beyond that.
@@ -35,13 +35,12 @@ class AdaptiveRatio(Method):
         ]
         state = {name: np.array([warp[name] for warp in warps]) for name in warps[0]}
         warped, impostors = _warped(state, pairs), ~pairs.genuine
-        state["means"], state["spreads"] = shrunk_moments(
-            pairs.reference[impostors],
-            warped[impostors].clip(-_FAR, _FAR),
-            int(pairs.reference.max()) + 2,
-            _REFERENCE_PRIOR,
-        )
-        standard = _standardised(state, pairs, warped)
+        own = np.where(impostors[:, None], warped.clip(-_FAR, _FAR), np.nan)
+        sums = power_sums(pairs.reference, own, int(pairs.reference.max()) + 2)
+        state["means"], state["spreads"] = shrunk_moments(sums, _REFERENCE_PRIOR)
+        # A pair that is scored later has no say in its reference's scale, so these get none either.
+        means, spreads = shrunk_moments(sums[:, pairs.reference] - powers(own), _REFERENCE_PRIOR)
+        standard = _by_probe(pairs, (warped - means) / spreads)
         state["curves"] = np.array(
             [
                 _logistic_near(_pieces(column[kept]), pairs.genuine[kept], _USUAL_SLOPES, _SLOPE_PULL, seed)
@@ -54,7 +53,8 @@ class AdaptiveRatio(Method):
         }
 
     def fuse(self, state: State, pairs: Pairs) -> Array:
-        ratios = _ratios(state, _standardised(state, pairs, _warped(state, pairs)))
+        means, spreads = (of_reference(state[name], pairs) for name in ("means", "spreads"))
+        ratios = _ratios(state, _by_probe(pairs, (_warped(state, pairs) - means) / spreads))
         return np.asarray(ratios @ state["weights"][:-1] + state["weights"][-1])
 
 
@@ -73,12 +73,11 @@ def _warped(state: State, pairs: Pairs) -> Array:
     return np.asarray(np.transpose(inside) + 2 * np.arcsinh(excess / (2 * _KNOTS[-1])))
 
 
-def _standardised(state: State, pairs: Pairs, warped: Array) -> Array:
-    values = (warped - of_reference(state["means"], pairs)) / of_reference(state["spreads"], pairs)
+def _by_probe(pairs: Pairs, values: Array) -> Array:
     probes = int(pairs.probe.max()) + 1
     best = np.stack([group_best(pairs.probe, column, probes) for column in values.T], axis=1)
     others = np.where(values < best[pairs.probe], values.clip(-_FAR, _FAR), np.nan)
-    means, spreads = shrunk_moments(pairs.probe, others, probes, _PROBE_PRIOR)
+    means, spreads = shrunk_moments(power_sums(pairs.probe, others, probes), _PROBE_PRIOR)
     return np.asarray((values - means[pairs.probe]) / spreads[pairs.probe])
 
 

@@ -45,7 +45,7 @@ class Vote(Method):
             return np.asarray((np.nanmin if self.needs == "all" else np.nanmax)(margins, axis=1))
         order = np.argsort(-margins)
         votes = np.take_along_axis(pairs.present * (state["weights"] + 1e-9), order, 1).cumsum(axis=1)
-        decisive = (votes > votes[:, -1:] / 2 * (1 + 1e-12)).argmax(axis=1)
+        decisive = (votes > votes[:, -1:] / 2 * (1 + 1e-6)).argmax(axis=1)
         return np.asarray(np.take_along_axis(margins, order, 1)[np.arange(len(pairs)), decisive])
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from polytrait.arrays import Array, State
 from polytrait.fusion.base import mean_present, nonzero, weights_of
 from polytrait.fusion.normalisers import NORMALISERS, Normalising
-from polytrait.scores.pairs import Pairs, group_sums
+from polytrait.scores.pairs import Pairs
 
 # A reference's own scores count as much as everyone's once it has this many.
 _OWN_IMPOSTORS, _OWN_GENUINE = 10, 2
@@ -80,11 +80,24 @@ class QualityWeighted(WeightedSum):
         return mean_present(self.scaled(state, pairs), state["weights"] * fitness)
 
 
-def shrunk_moments(groups: Array, values: Array, size: int, prior: float) -> tuple[Array, Array]:
-    """Each group's mean and deviation by column, as if it had `prior` more standard normal values."""
-    counts = group_sums(groups, ~np.isnan(values), size) + prior
-    means = group_sums(groups, values, size) / counts
-    return means, np.sqrt((group_sums(groups, values**2, size) + prior) / counts - means**2)
+def powers(values: Array) -> Array:
+    """Each value to the powers 0, 1 and 2; and zeros for a NaN."""
+    known = np.where(present := ~np.isnan(values), values, 0)
+    return np.array([present, known, known * known])
+
+
+def power_sums(groups: Array, values: Array, size: int) -> Array:
+    """(powers, groups, columns)"""
+    return np.array(
+        [[np.bincount(groups, column, size) for column in own.T] for own in powers(values)]
+    ).swapaxes(1, 2)
+
+
+def shrunk_moments(sums: Array, prior: float) -> tuple[Array, Array]:
+    """Means and deviations from `power_sums`, as if each group had `prior` more standard normal values."""
+    counts, totals, squares = sums
+    means = totals / (counts + prior)
+    return means, np.sqrt((squares + prior) / (counts + prior) - means**2)
 
 
 def of_reference(table: Array, pairs: Pairs) -> Array:
@@ -104,7 +117,7 @@ class UserSpecific(Normalising):
         for rows, prior in ((pairs.genuine, _OWN_GENUINE), (~pairs.genuine, _OWN_IMPOSTORS)):
             mean, spread = np.nanmean(scaled[rows], axis=0), nonzero(np.nanstd(scaled[rows], axis=0))
             means, spreads = shrunk_moments(
-                pairs.reference[rows], (scaled[rows] - mean) / spread, size, prior
+                power_sums(pairs.reference[rows], (scaled[rows] - mean) / spread, size), prior
             )
             moments.append((mean + spread * means, spread * spreads))
         (genuine, genuine_spread), (impostor, spread) = moments

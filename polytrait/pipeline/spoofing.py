@@ -23,6 +23,7 @@ Made = TypeVar("Made")
 
 MAX_PICTURES = 50_000
 _LEAST_PICTURES = 2
+_LEAST_TO_BAG = 10  # or a bootstrap sample may hold one class
 _MINORITY = 0.2  # of the fakes, in the imbalanced comparison
 
 
@@ -137,11 +138,15 @@ def compare_ensembles(
     live, fake = (random.permutation(np.flatnonzero(flags)) for flags in (is_live, ~is_live))
     patterns, probe_patterns = (np.array([lbp for lbp, _ in part]) for part in (known, probes))
     size, results = min(len(live), len(fake)), {}
-    for name, fakes in (("balanced", size), ("imbalanced", max(_LEAST_PICTURES, round(_MINORITY * size)))):
+    if size < _LEAST_TO_BAG:
+        raise PolytraitError(
+            f"{training}: the comparison needs {_LEAST_TO_BAG} usable pictures of each class"
+        )
+    for name, fakes in (("balanced", size), ("imbalanced", max(_LEAST_TO_BAG, round(_MINORITY * size)))):
         rows, svm = np.append(live[:size], fake[:fakes]), usual_learners(seed)[0][1]
         estimators = {
             "SVM": svm,
-            "stacking": StackingClassifier(usual_learners(seed), cv=min(5, fakes)),
+            "stacking": StackingClassifier(usual_learners(seed)),
             "A-Stacking": AStacking(random_state=seed),
             "bagging": BaggingClassifier(svm, random_state=seed),
             "A-Bagging": ABagging(svm, random_state=seed),

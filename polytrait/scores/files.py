@@ -16,13 +16,14 @@ from polytrait.errors import PolytraitError
 from polytrait.files import FORMULA, PathLike, guard, replacing
 from polytrait.scores.cells import Numbers, matrix_cells, table_cells
 from polytrait.scores.layouts import Matrix, Table, last_column_of, layout_of
-from polytrait.scores.sets import JOINT, ScoreSet, Texts, part
+from polytrait.scores.sets import JOINT, ScoreSet, Texts, part, refuse_respellings
 
 Side: TypeAlias = Literal["rows", "columns"]
 Failures: TypeAlias = str | float | Sequence[str | float]
 
 _BOB_COLUMNS = "probe_template_id,probe_key,probe_subject_id,bio_ref_template_id,bio_ref_subject_id,score"
 _ROWS_AT_ONCE = 2**18
+_SUMMARIES = "total", "totals", "sum", "mean", "average"
 
 
 def read_scores(
@@ -45,6 +46,7 @@ def read_scores(
         else _read_matrix(path, layout, numbers, probes)
     )
     numbers.finish()
+    refuse_respellings([found])
     if distance:
         np.negative(found.scores, out=found.scores)
     return found
@@ -99,9 +101,9 @@ def _encoded(chunks: Sequence[Texts]) -> tuple[Texts, Array]:
 def _plain(ids: Texts) -> Texts:
     """In one Unicode form, and without the apostrophes that keep a spreadsheet from running them."""
     unguarded = pc.replace_substring_regex(ids, rf"(^|\x00)'({FORMULA.pattern})", r"\1\2")
-    return (
-        pc.utf8_normalize(unguarded, "NFC") if pc.all(pc.string_is_ascii(ids)).as_py() is False else unguarded
-    )
+    if pc.all(pc.string_is_ascii(ids)).as_py():
+        return unguarded
+    return pc.utf8_normalize(pc.replace_substring(unguarded, "\N{NO-BREAK SPACE}", " "), "NFC")
 
 
 def _named(probes: Texts) -> Texts:
@@ -124,6 +126,8 @@ def _read_matrix(path: Path, matrix: Matrix, numbers: Numbers, probes: Side) -> 
     if "" in names or "" in matrix.labels:
         line = numbered[names.index("") * width] if "" in names else matrix.above
         raise PolytraitError(f"{path}, line {line}: an id is empty")
+    if names[-1].lower() in _SUMMARIES and names[-1] not in matrix.labels:
+        raise PolytraitError(f"{path}, line {numbered[-1]}: {names[-1]!r} is no person's row; delete it")
     sides = [
         (_plain(pa.array([f"{name}{JOINT}{name}" for name in ids])), places.ravel())
         for ids, places in zip((names, matrix.labels), np.indices((len(names), width), np.int32), strict=True)

@@ -64,12 +64,6 @@ class Pairs:
         ]
 
 
-def group_sums(groups: Array, values: Array, size: int = 0) -> Array:
-    """(groups, columns), of the values that are not NaN."""
-    known = np.where(np.isnan(values), 0, values)
-    return np.stack([np.bincount(groups, column, size) for column in known.T], axis=1)
-
-
 def group_best(groups: Array, values: Array, size: int) -> Array:
     """Each group's highest value; minus infinity if it has none."""
     best = np.full(size, -np.inf)

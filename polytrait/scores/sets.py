@@ -3,6 +3,7 @@
 Ids stay in Arrow arrays, since a file may name millions.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -168,7 +169,7 @@ def join(sets: Sequence[ScoreSet]) -> ScoreSet:
         scores[rows, column], genuine[rows] = one.scores, one.pairs.genuine
         if quality is not None and one.pairs.quality is not None:
             quality[rows, column] = one.pairs.quality[:, 0]
-    _refuse_respellings(sets)
+    refuse_respellings(sets)
     probe, reference = np.divmod(united, len(references))
     pairs = Pairs(scores, probe, reference, genuine, quality)
     return ScoreSet([one.matchers[0] for one in sets], probes, references, pairs)
@@ -183,27 +184,24 @@ def _split(values: Array, like: Sequence[Any]) -> list[Array]:
     return np.split(values, np.cumsum([len(piece) for piece in like])[:-1])
 
 
-def _refuse_respellings(sets: Sequence[ScoreSet]) -> None:
-    """A spreadsheet drops leading zeros. Those people would silently lose their other scores."""
-    people = [
-        set(part(pa.concat_arrays([one.probes, one.references]), 0).unique().to_pylist()) for one in sets
+def refuse_respellings(sets: Sequence[ScoreSet]) -> None:
+    """A spreadsheet drops leading zeros. Those people would silently lose their mates or other scores."""
+    sides = [
+        (one, people, rows, people.unique())
+        for one in sets
+        for ids, rows in ((one.probes, one.pairs.probe), (one.references, one.pairs.reference))
+        for people in [part(ids, 0)]
     ]
-    for one, own in zip(sets, people, strict=True):
-        for other, theirs in zip(sets, people, strict=True):
-            loose = {name.lower().lstrip("0"): name for name in sorted(theirs - own)}
-            for name in sorted(own - theirs):
-                if twin := loose.get(name.lower().lstrip("0")):
-                    named = (
-                        pc.equal(part(ids, 0), name).to_numpy(zero_copy_only=False)[rows]
-                        for ids, rows in (
-                            (one.probes, one.pairs.probe),
-                            (one.references, one.pairs.reference),
-                        )
-                    )
-                    raise PolytraitError(
-                        f"{one.where(int(np.logical_or(*named).argmax()))}: {name!r} does not meet {twin!r} "
-                        f"in {other.matchers[0]}; ids are text, so spell them alike"
-                    )
+    for (one, people, rows, own), (other, *_, theirs) in itertools.combinations(sides, 2):
+        ours, others = (a.filter(pc.invert(pc.is_in(a, b))) for a, b in ((own, theirs), (theirs, own)))
+        twins = pc.index_in(*(pc.utf8_ltrim(pc.utf8_lower(names), "0") for names in (ours, others)))
+        if twins.null_count < len(twins):
+            name, twin = ours.filter(twins.is_valid())[0], others[twins.drop_null()[0].as_py()]
+            row = int(pc.equal(people, name).to_numpy(zero_copy_only=False)[rows].argmax())
+            raise PolytraitError(
+                f"{one.where(row)}: {name.as_py()!r} does not meet {twin.as_py()!r} in {other.matchers[0]}; "
+                "ids are text, so spell them alike"
+            )
 
 
 def numbered_as(scores: ScoreSet, other: ScoreSet) -> Pairs:

@@ -118,3 +118,12 @@ def test_warp_samples_where_its_frame_says(step, angle):
     cut = warp(ramp, np.column_stack([turn, (60, 58)]), width=4, height=4)
     x, y = turn @ (3, 2) + (60, 58)
     assert cut[2, 3] == pytest.approx(2 * x + y, abs=0.3)
+
+
+def test_a_dim_hand_with_deep_creases_is_not_taken_whole_with_its_backdrop():
+    picture, valleys, _ = hand(0, skin=60, backdrop=10)
+    picture, (y, x) = picture[..., 0], np.indices(picture.shape[:2])
+    creased = np.where(picture > 30, picture * (1 + 0.45 * np.sin(x / 4) * np.sin(y / 4)), picture).astype(
+        np.uint8
+    )
+    assert hands.find_region(hands.separate_skin(creased)).valleys.shape == valleys.shape
