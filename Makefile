@@ -6,10 +6,14 @@ INSTALLED := .venv/installed
 TORCH := 2.13.0
 TORCH_CPU_INDEX := https://download.pytorch.org/whl/cpu
 
-.PHONY: demo install test bench
+.PHONY: demo serve install test bench
 
 demo: $(INSTALLED)
 	$(BIN)/polytrait demo
+
+serve: $(INSTALLED)
+	test -f polytrait-demo/gallery || $(BIN)/polytrait demo
+	$(BIN)/polytrait serve polytrait-demo/gallery --open
 
 install: $(INSTALLED)
 

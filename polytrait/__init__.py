@@ -6,15 +6,20 @@ from typing import TYPE_CHECKING
 from polytrait.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from polytrait.cluster import on_cluster as on_cluster
     from polytrait.datasets.cohort import cohort as cohort
+    from polytrait.datasets.samples import Encoded as Encoded
     from polytrait.datasets.synthetic.generator import draw as draw
     from polytrait.datasets.synthetic.generator import synthesise as synthesise
     from polytrait.errors import EnrolmentError as EnrolmentError
     from polytrait.errors import PolytraitError as PolytraitError
     from polytrait.fusion.features import fuse_features as fuse_features
     from polytrait.pipeline.answers import Answer as Answer
+    from polytrait.pipeline.assessment import assess as assess
     from polytrait.pipeline.demonstration import demo as demo
     from polytrait.pipeline.description import info as info
+    from polytrait.pipeline.description import people as people
+    from polytrait.pipeline.enrolment import create as create
     from polytrait.pipeline.enrolment import enroll as enroll
     from polytrait.pipeline.enrolment import remove as remove
     from polytrait.pipeline.evaluation import evaluate as evaluate
@@ -41,6 +46,7 @@ if TYPE_CHECKING:
     from polytrait.scores.metrics import Metrics as Metrics
     from polytrait.scores.sets import ScoreSet as ScoreSet
     from polytrait.traits import TRAITS as TRAITS
+    from polytrait.web.server import serve as serve
     from polytrait.work import show_progress as show_progress
 else:
     # Each name is imported on first use, so that `polytrait --help` loads none of the science.
@@ -79,6 +85,12 @@ else:
         "merge_mosaic": "pipeline.pictures",
         "merge_spectra": "pipeline.pictures",
         "features": "pipeline.pictures",
+        "on_cluster": "cluster",
+        "Encoded": "datasets.samples",
+        "create": "pipeline.enrolment",
+        "assess": "pipeline.assessment",
+        "people": "pipeline.description",
+        "serve": "web.server",
         "TRAITS": "traits",
         "show_progress": "work",
     }

@@ -4,6 +4,8 @@
 class PolytraitError(Exception):
     """Input that Polytrait cannot work with."""
 
+    is_passing = False  # whether the same call may well work later
+
 
 class SampleError(PolytraitError):
     """One sample is unusable. The rest of an attempt or an enrolment can go on without it."""
@@ -19,3 +21,13 @@ class EnrolmentError(PolytraitError):
 
 class GalleryError(PolytraitError):
     """A gallery cannot be read or written."""
+
+
+class NotEnrolledError(PolytraitError):
+    """The gallery holds nobody of that name."""
+
+
+class ClusterError(PolytraitError):
+    """A Dask cluster cannot be reached, or did not finish."""
+
+    is_passing = True

@@ -49,16 +49,27 @@ def walk(folder: Path) -> Iterator[Path]:
 @contextmanager
 def scratch_for(target: Path) -> Iterator[Path]:
     """An empty file beside `target`, readable by its owner only, and gone when the block ends."""
-    if target.exists() and not target.is_file():
-        raise PolytraitError(f"{target}: is a folder or a device; name a file to write")
-    target = target.resolve()  # or a link would be replaced, and the old content left behind it
-    target.parent.mkdir(parents=True, exist_ok=True)
+    target = _writable(target)
     handle, name = tempfile.mkstemp(dir=target.parent, prefix=_scratch_prefix(target), suffix=".part")
     os.close(handle)
     try:
         yield Path(name)
     finally:
         Path(name).unlink(missing_ok=True)
+
+
+def lasting_scratch(target: Path) -> Path:
+    """The one name beside `target` under which work on it can be taken up again."""
+    target = _writable(target)
+    return target.with_name(f"{_scratch_prefix(target)}draft.part")
+
+
+def _writable(target: Path) -> Path:
+    if target.exists() and not target.is_file():
+        raise PolytraitError(f"{target}: is a folder or a device; name a file to write")
+    target = target.resolve()  # or a link would be replaced, and the old content left behind it
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return target
 
 
 def _scratch_prefix(target: Path) -> str:
@@ -68,7 +79,7 @@ def _scratch_prefix(target: Path) -> str:
 def remove_scratch(target: Path) -> None:
     """What killed processes left on their way to writing `target`."""
     target = target.resolve()
-    for path in target.parent.glob(f"{_scratch_prefix(target)}*.part"):
+    for path in target.parent.glob(f"{_scratch_prefix(target)}*.part*"):
         path.unlink(missing_ok=True)
 
 

@@ -1,5 +1,7 @@
 """The commands. Each reaches the API through the package, which loads only what is used."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +11,7 @@ import polytrait
 from polytrait.cli import display, matching, scores
 from polytrait.cli.liveness import app as liveness_commands
 from polytrait.cli.options import (
+    AsJson,
     Folder,
     Fpir,
     GalleryPath,
@@ -16,6 +19,7 @@ from polytrait.cli.options import (
     Person,
     RecipeName,
     ReportFolder,
+    Scheduler,
     Seed,
     SourcePath,
     one_source,
@@ -24,6 +28,7 @@ from polytrait.cli.options import (
 )
 from polytrait.cli.terminal import say
 from polytrait.pipeline import DEFAULT_RECIPE, DEMO_FOLDER
+from polytrait.web import DEFAULT_PORT, LOOPBACK
 
 app = typer.Typer(
     help="Identify a person from images of up to nine biometric traits.",
@@ -84,9 +89,10 @@ def train(
     recipe: RecipeName = DEFAULT_RECIPE,
     force: Annotated[bool, typer.Option("--force", help="Replace the gallery if it exists.")] = False,
     seed: Seed = 0,
+    scheduler: Scheduler = None,
 ) -> None:
-    """Enrol everyone in SOURCE and write a gallery."""
-    with polytrait.show_progress():
+    """Enrol everyone in SOURCE and write a gallery. If it is interrupted, run it again to go on."""
+    with polytrait.show_progress(), polytrait.on_cluster(scheduler):
         display.training(polytrait.train(source, output, recipe=recipe, force=force, seed=seed), output)
 
 
@@ -105,6 +111,7 @@ def enroll(
         typer.Option("--force", help="Skip unusable samples, and accept ones that do not match their own."),
     ] = False,
     liveness: Liveness = None,
+    as_json: AsJson = False,
     **files: list[Path] | None,
 ) -> None:
     """Add a person, or more samples of one. The gallery is made if it does not exist."""
@@ -119,7 +126,7 @@ def enroll(
             force=force,
             liveness=liveness,
         )
-    display.enrolment(done, gallery)
+    display.enrolment(done, gallery, as_json)
 
 
 @app.command()
@@ -138,15 +145,25 @@ app.command()(matching.verify)
 def info(
     gallery: GalleryPath,
     people: Annotated[bool, typer.Option("--people", help="List everyone and their samples.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show a gallery's recipe and people, and what its decisions rest on."""
-    display.info(polytrait.info(gallery), gallery, people)
+    if as_json:
+        print(json.dumps(asdict(polytrait.people(gallery))) if people else polytrait.info(gallery).to_json())
+    else:
+        display.info(polytrait.info(gallery), gallery, polytrait.people(gallery).people if people else ())
 
 
 @app.command()
-def evaluate(gallery: GalleryPath, source: SourcePath, output: ReportFolder, fpir: Fpir = None) -> None:
+def evaluate(
+    gallery: GalleryPath,
+    source: SourcePath,
+    output: ReportFolder,
+    fpir: Fpir = None,
+    scheduler: Scheduler = None,
+) -> None:
     """Test a gallery on the probes in SOURCE and write a report."""
-    with polytrait.show_progress():
+    with polytrait.show_progress(), polytrait.on_cluster(scheduler):
         display.results(polytrait.evaluate(gallery, source, output, fpir=fpir), output)
 
 
@@ -188,6 +205,37 @@ def merge(
     """Join impressions of one finger into a mosaic, or fuse registered pictures in several spectra."""
     merged = (polytrait.merge_mosaic if how == "mosaic" else polytrait.merge_spectra)(images, output)
     say(f"Merged {len(images)} pictures into {output}, {merged.shape[1]} x {merged.shape[0]}")
+
+
+@app.command()
+def serve(
+    gallery: GalleryPath,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")
+    ] = DEFAULT_PORT,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = LOOPBACK,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Another name by which browsers reach it.")
+    ] = None,
+    liveness: Liveness = None,
+    fpir: Fpir = None,
+    log: Annotated[Path | None, typer.Option(metavar="FILE", help="By default GALLERY.log.")] = None,
+    create: Annotated[bool, typer.Option("--create", help="Make an empty gallery if there is none.")] = False,
+    open_page: Annotated[bool, typer.Option("--open", help="Open the page in a browser.")] = False,
+) -> None:
+    """Serve a page and an HTTP API. POLYTRAIT_TOKEN and POLYTRAIT_KIOSK_TOKEN set its tokens."""
+    if create and not gallery.exists():
+        polytrait.create(gallery)
+    polytrait.serve(
+        gallery,
+        port=port,
+        host=host,
+        allow_hosts=allow_host or (),
+        liveness=liveness,
+        fpir=fpir,
+        log=log,
+        open_page=open_page,
+    )
 
 
 app.command()(scores.fuse)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from polytrait.datasets.samples import Dataset
     from polytrait.pipeline.answers import Answer, GroupAnswer, TraitAnswer
     from polytrait.pipeline.demonstration import Demo
-    from polytrait.pipeline.description import GalleryInfo
+    from polytrait.pipeline.description import GalleryInfo, Person
     from polytrait.pipeline.enrolment import Enrolment
     from polytrait.pipeline.inspection import Inspection
     from polytrait.pipeline.training import Training
@@ -104,7 +106,10 @@ def training(result: Training, gallery: Path) -> None:
     say(f"Enrolled {people} from {samples} into {gallery}")
 
 
-def enrolment(result: Enrolment, gallery: Path) -> None:
+def enrolment(result: Enrolment, gallery: Path, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(asdict(result)))
+        return
     for warning in result.warnings:
         say(warning, "yellow")
     samples, people = count(result.added, "sample", "samples"), count(result.people, "person", "people")
@@ -118,7 +123,7 @@ def removal(person: str, gallery: Path) -> None:
     say(f"Erased {person} from {gallery}")
 
 
-def info(result: GalleryInfo, gallery: Path, list_people: bool) -> None:
+def info(result: GalleryInfo, gallery: Path, listed: Sequence[Person]) -> None:
     people = count(len(result.people), "person", "people")
     samples = count(sum(sum(counts.values()) for counts in result.people.values()), "sample", "samples")
     say(f"{gallery}: {people}, {samples}, recipe {result.recipe}, format {result.format_version}\n")
@@ -140,13 +145,12 @@ def info(result: GalleryInfo, gallery: Path, list_people: bool) -> None:
         rows,
         bold=groups,
     )
-    if list_people:
+    if listed:
         say()
         held = (
-            [person, ", ".join(f"{n} {trait}" for trait, n in counts.items())]
-            for person, counts in result.people.items()
+            [p.person, p.alias, ", ".join(f"{n} {trait}" for trait, n in p.samples.items())] for p in listed
         )
-        table(["person", "samples"], held)
+        table(["person", "alias", "samples"], held)
     notes(result.notes)
 
 

@@ -16,6 +16,7 @@ from polytrait.cli.options import (
     GalleryPath,
     Liveness,
     Person,
+    Scheduler,
     one_source,
     parse_top,
     sample_options,
@@ -28,6 +29,10 @@ UNKNOWN = 1
 Traits = Annotated[str | None, typer.Option(metavar="A,B", help="Use only these traits.")]
 Require = Annotated[str | None, typer.Option(metavar="A,B", help="Each of these must bear the answer out.")]
 Top = Annotated[str, typer.Option(metavar="N|all", help="How many candidates to give.")]
+Shortlist = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="In a large gallery, how many people reach the costly traits."),
+]
 Explain = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Show the samples beside what they matched.")
 ]
@@ -46,32 +51,27 @@ def identify(
     fpir: Fpir = None,
     explain: Explain = None,
     liveness: Liveness = None,
+    shortlist: Shortlist = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
     **files: list[Path] | None,
 ) -> None:
     """Say who an attempt shows. Exits with 0 if identified, 1 if unknown, 2 on an error."""
     source = one_source(folder, files, batch=batch)
+    if batch is None and scheduler:
+        raise PolytraitError("--scheduler goes with --batch; one attempt is quicker on this machine")
+    if batch is not None and explain:
+        raise PolytraitError("--explain shows one attempt, so it cannot go with --batch")
+    most = parse_top(top)
+    loaded = polytrait.Gallery(gallery, liveness=liveness, shortlist=shortlist)
     if batch is None:
-        found = polytrait.identify(
-            gallery,
-            source,
-            traits=traits,
-            require=require,
-            top=parse_top(top),
-            fpir=fpir,
-            explain=explain,
-            liveness=liveness,
-        )
+        found = loaded.identify(source, traits=traits, require=require, top=most, fpir=fpir, explain=explain)
         display.answer(found, as_json)
         raise typer.Exit(UNKNOWN if found.person is None else 0)
-    if explain:
-        raise PolytraitError("--explain shows one attempt, so it cannot go with --batch")
     # In a terminal the answers are the progress, and a bar would draw over them.
-    with nullcontext() if sys.stdout.isatty() else polytrait.show_progress():
-        loaded = polytrait.Gallery(gallery, liveness=liveness)
+    with nullcontext() if sys.stdout.isatty() else polytrait.show_progress(), polytrait.on_cluster(scheduler):
         display.batch(
-            loaded.identify_batch(batch, traits=traits, require=require, top=parse_top(top), fpir=fpir),
-            as_json,
+            loaded.identify_batch(batch, traits=traits, require=require, top=most, fpir=fpir), as_json
         )
 
 

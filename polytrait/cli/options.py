@@ -27,6 +27,7 @@ Fpir = Annotated[
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds every random choice.")]
 Liveness = Annotated[Path | None, typer.Option(metavar="MODEL", help="Refuse a finger that it judges fake.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one line of JSON for each result.")]
 
 Command = Callable[..., None]

@@ -4,7 +4,7 @@ import hashlib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -12,15 +12,24 @@ from polytrait.arrays import Array, Picture
 from polytrait.errors import GalleryError, LimitError, PolytraitError, SampleError
 from polytrait.gallery.store import reading
 from polytrait.gallery.tables import StoredSample
-from polytrait.preprocessing.decoding import decode, from_array, picture_files
+from polytrait.preprocessing.decoding import decode, from_array, picture_files, read_file
 from polytrait.preprocessing.resizing import shrink
 from polytrait.traits import SEQUENCES, longest_side
 
 MAX_FRAMES = 3000
 MAX_NAME_LENGTH = 200
 
+
+@dataclass(frozen=True)
+class Encoded:
+    """A picture file's content, such as an upload."""
+
+    name: str  # what messages call it
+    data: bytes = field(repr=False)
+
+
 Split: TypeAlias = Literal["enroll", "probe"]
-Frame: TypeAlias = Path | Array
+Frame: TypeAlias = Path | Encoded | Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +37,7 @@ class Sample:
     """One picture, or one walk. Nothing is read until `read`."""
 
     trait: str
-    origin: Path | tuple[Frame, ...] | StoredSample
+    origin: Path | Encoded | tuple[Frame, ...] | StoredSample
     label: str  # what messages call it
     person: str = ""
     split: Split | None = None
@@ -46,24 +55,44 @@ class Sample:
         """The frames as a gallery keeps them; all but a walk have one. Raises `SampleError`."""
         if isinstance(self.origin, StoredSample):
             return _read_stored(self.origin)
-        frames = self.origin if isinstance(self.origin, tuple) else self._files(self.origin)
+        return [shrink(self._read_frame(frame), side=longest_side(self.trait)) for frame in self._frames()]
+
+    def carried(self) -> "Sample":
+        """One that reads the same on another machine. Raises `SampleError`."""
+        if isinstance(self.origin, StoredSample):
+            return replace(self, origin=tuple(self.read()))
+        try:
+            frames = [Encoded(f.name, read_file(f)) if isinstance(f, Path) else f for f in self._frames()]
+        except SampleError:
+            self.read()  # which says it as it would be said here
+            raise
+        is_lone = not isinstance(self.origin, tuple) and self._frames()[0] is self.origin
+        return replace(
+            self, origin=frames[0] if is_lone and isinstance(frames[0], Encoded) else tuple(frames)
+        )
+
+    def _frames(self) -> Sequence[Frame]:
+        assert not isinstance(self.origin, StoredSample)
+        frames: Sequence[Frame] = self.origin if isinstance(self.origin, tuple) else self._files(self.origin)
         if not frames:
             raise SampleError("holds no pictures")
         if len(frames) > MAX_FRAMES:
             raise LimitError(f"{len(frames)} frames are over the limit of {MAX_FRAMES} a walk")
-        return [shrink(self._read_frame(frame), side=longest_side(self.trait)) for frame in frames]
+        return frames
 
-    def _files(self, path: Path) -> Sequence[Path]:
+    def _files(self, path: Path | Encoded) -> Sequence[Path | Encoded]:
         try:
-            return picture_files(path) if self.trait in SEQUENCES and path.is_dir() else [path]
+            if self.trait in SEQUENCES and isinstance(path, Path) and path.is_dir():
+                return picture_files(path)
+            return [path]
         except OSError as error:
             raise SampleError(f"cannot be read: {error.strerror}") from error
 
     def _read_frame(self, frame: Frame) -> Picture:
-        if not isinstance(frame, Path):
+        if not isinstance(frame, Path | Encoded):
             return from_array(frame)
         try:
-            return decode(frame)
+            return decode(frame if isinstance(frame, Path) else frame.data)
         except SampleError as error:
             raise error if frame is self.origin else type(error)(f"frame {frame.name}: {error}") from None
 

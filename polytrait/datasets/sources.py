@@ -12,14 +12,14 @@ import numpy as np
 from polytrait.arrays import Array, Picture
 from polytrait.datasets.folders import read_person, sample_paths, subfolders
 from polytrait.datasets.manifests import read_manifest
-from polytrait.datasets.samples import Attempt, Dataset, Frame, Sample, parse_person
+from polytrait.datasets.samples import Attempt, Dataset, Encoded, Frame, Sample, parse_person
 from polytrait.errors import PolytraitError, SampleError
 from polytrait.files import PathLike
 from polytrait.gallery.store import is_database, reading
 from polytrait.preprocessing.decoding import picture_files
 from polytrait.traits import SEQUENCES, parse_trait
 
-Image: TypeAlias = PathLike | Array
+Image: TypeAlias = PathLike | Encoded | Array
 
 Samples: TypeAlias = PathLike | Mapping[str, Image | Sequence[Image | Sequence[Image]]]
 """One person's folder, or for each trait a sample or a list of them.
@@ -118,8 +118,11 @@ def _samples_of(trait: str, item: object, label: str) -> Iterator[Sample]:
         holds_samples = path.is_dir() and not (is_sequence and picture_files(path))
         for inner in (sample_paths(path, trait) if holds_samples else []) or [path]:
             yield Sample(trait, inner, str(inner))
+    elif isinstance(item, Encoded):
+        yield Sample(trait, item, item.name)
     elif is_sequence and isinstance(item, list | tuple):
-        yield Sample(trait, tuple(map(_frame, item)), label)
+        folder = item[0].name.rpartition("/")[0] or trait if item and isinstance(item[0], Encoded) else label
+        yield Sample(trait, tuple(map(_frame, item)), folder)
     else:
         pixels = np.asarray(item)
         is_stack = is_sequence and pixels.ndim >= 3 and pixels.shape[2] > 4
@@ -127,4 +130,6 @@ def _samples_of(trait: str, item: object, label: str) -> Iterator[Sample]:
 
 
 def _frame(item: Image) -> Frame:
+    if isinstance(item, Encoded):
+        return item
     return Path(item).absolute() if isinstance(item, str | os.PathLike) else np.asarray(item)

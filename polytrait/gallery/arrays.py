@@ -1,5 +1,6 @@
 """Arrays as checked bytes. Only plain numbers are read back."""
 
+import itertools
 import json
 import sqlite3
 import zlib
@@ -30,16 +31,24 @@ def to_pieces(arrays: Mapping[str, Any]) -> Iterator[tuple[str, int, memoryview,
 
 
 def from_pieces(pieces: Iterator[Piece], what: str) -> State:
-    """From pieces in order of position."""
-    found: dict[str, list[bytes]] = {}
+    """From pieces in order of name and position, so the layout's come first. Each is copied once."""
     try:
-        for name, _, data, checksum in pieces:
-            if zlib.crc32(data) != checksum:
-                raise ValueError("a checksum fails")
-            found.setdefault(name, []).append(data)
-        return {
-            name: np.frombuffer(bytearray().join(found.get(name, [])), kind).reshape(shape)
-            for name, (kind, shape) in json.loads(b"".join(found[_LAYOUT])).items()
-        }
-    except (KeyError, TypeError, ValueError) as error:
+        groups = itertools.groupby(pieces, key=lambda piece: piece[0])
+        layout = json.loads(b"".join(map(_checked, next(groups)[1])))
+        arrays = {name: np.empty(shape, kind) for name, (kind, shape) in layout.items()}
+        unfilled = {name: array.reshape(-1).view(np.uint8).data for name, array in arrays.items()}
+        for name, own in groups:
+            for data in map(_checked, own):
+                unfilled[name][: len(data)] = data
+                unfilled[name] = unfilled[name][len(data) :]
+        if any(map(len, unfilled.values())):
+            raise ValueError("a piece is missing")
+    except (KeyError, TypeError, ValueError, StopIteration) as error:
         raise sqlite3.DatabaseError(f"its {what} is missing or altered") from error
+    return arrays
+
+
+def _checked(piece: Piece) -> bytes:
+    if zlib.crc32(piece[2]) != piece[3]:
+        raise ValueError("a checksum fails")
+    return piece[2]

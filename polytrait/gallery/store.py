@@ -11,9 +11,9 @@ from pathlib import Path
 
 from polytrait.errors import GalleryError
 from polytrait.files import publish, remove_scratch, scratch_for
-from polytrait.gallery.tables import SCHEMA, Reader, Writer
+from polytrait.gallery.tables import SCHEMA, UPGRADE, Reader, Writer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _APPLICATION_ID = int.from_bytes(b"PlTr")
 _PATIENCE = 600  # seconds to wait for another writer
@@ -31,16 +31,16 @@ class GalleryExistsError(GalleryError):
     pass
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def connect(path: Path, patience: float = _PATIENCE) -> sqlite3.Connection:
     """For writing wherever that is allowed, since a reader may have to undo a killed writer's work."""
-    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", _PATIENCE, isolation_level=None, uri=True)
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", patience, isolation_level=None, uri=True)
 
 
 def is_database(path: Path) -> bool:
     if not path.is_file() or path.stat().st_size < 100:  # the length of SQLite's header
         return False
     try:
-        with closing(_connect(path)) as database:
+        with closing(connect(path)) as database:
             database.execute("PRAGMA schema_version")
     except sqlite3.Error as error:
         return error.sqlite_errorcode not in {sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CANTOPEN}
@@ -48,7 +48,7 @@ def is_database(path: Path) -> bool:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
@@ -60,16 +60,33 @@ def _explained(path: Path) -> Iterator[None]:
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     if not path.is_file():
         raise GalleryError(f"{path}: {'is a folder, not a gallery' if path.is_dir() else 'no such gallery'}")
-    with _explained(path), closing(_connect(path)) as database:
+    with explained(path), closing(connect(path)) as database:
         if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise GalleryError(f"{path}: not a Polytrait gallery, or a damaged one")
-        version = database.execute("PRAGMA user_version").fetchone()[0]
-        if version != FORMAT_VERSION:
+        database.execute("PRAGMA secure_delete = ON")
+        if (version := _upgraded(database)) != FORMAT_VERSION:
             raise GalleryError(
                 f"{path}: has format {version}; this Polytrait reads {FORMAT_VERSION}, so upgrade it"
             )
-        database.execute("PRAGMA secure_delete = ON")
         yield database
+
+
+def _upgraded(database: sqlite3.Connection) -> int:
+    def version() -> int:
+        return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+    if version() == 1:
+        database.execute("BEGIN IMMEDIATE")
+        if version() == 1:  # or another process was first
+            _run(database, f"{UPGRADE} PRAGMA user_version = 2")
+        database.execute("COMMIT")
+    return version()
+
+
+def _run(database: sqlite3.Connection, statements: str) -> None:
+    """Unlike `executescript`, within the open transaction."""
+    for statement in statements.split(";"):
+        database.execute(statement)
 
 
 @contextmanager
@@ -98,33 +115,43 @@ def changing(path: Path, *, erases: bool = False) -> Iterator[Writer]:
 @contextmanager
 def creating(path: Path, *, overwrite: bool) -> Iterator[Writer]:
     """The gallery appears, whole, only if the block ends well."""
-    taken = GalleryExistsError(f"{path}: already exists; pass --force to replace it")
-    with _explained(path), scratch_for(path) as scratch, closing(_connect(scratch)) as database:
-        if not overwrite and path.exists():
-            raise taken
+    with explained(path), scratch_for(path) as scratch, closing(connect(scratch)) as database:
+        refuse_existing(path, overwrite)
         # The scratch file is thrown away on failure, so it needs no journal.
-        database.executescript(
-            "PRAGMA journal_mode = OFF; PRAGMA secure_delete = ON;"
-            f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; {SCHEMA}"
-        )
-        database.execute("BEGIN")
-        writer = Writer(path, database)
-        writer.empty_cache()
-        writer.set_fact("extractor versions", {})
-        yield writer
+        database.executescript("PRAGMA journal_mode = OFF; PRAGMA secure_delete = ON; BEGIN")
+        yield begin_gallery(path, database)
         database.execute("COMMIT")
-        if overwrite and _is_gallery(path):
-            with _opened(path) as old:
-                database.backup(old)
-            return
-        database.close()
-        if overwrite or not path.exists():
-            # A former gallery's journal would be undone into this one.
-            Path(f"{path.resolve()}-journal").unlink(missing_ok=True)
-        try:
-            publish(scratch, path, overwrite=overwrite)
-        except FileExistsError:
-            raise taken from None
+        put_in_place(database, scratch, path, overwrite=overwrite)
+
+
+def refuse_existing(path: Path, overwrite: bool) -> None:
+    if not overwrite and path.exists():
+        raise GalleryExistsError(f"{path}: already exists; pass --force to replace it")
+
+
+def begin_gallery(path: Path, database: sqlite3.Connection) -> Writer:
+    _run(database, f"{SCHEMA} {UPGRADE} PRAGMA application_id = {_APPLICATION_ID}")
+    database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    writer = Writer(path, database)
+    writer.empty_cache()
+    writer.set_fact("extractor versions", {})
+    return writer
+
+
+def put_in_place(database: sqlite3.Connection, scratch: Path, path: Path, *, overwrite: bool) -> None:
+    if overwrite and _is_gallery(path):
+        with _opened(path) as old:
+            database.backup(old)
+        return
+    database.close()
+    if overwrite or not path.exists():
+        # A former gallery's journal would be undone into this one.
+        Path(f"{path.resolve()}-journal").unlink(missing_ok=True)
+    try:
+        publish(scratch, path, overwrite=overwrite)
+    except FileExistsError:
+        refuse_existing(path, overwrite)
+        raise
 
 
 def _is_gallery(path: Path) -> bool:

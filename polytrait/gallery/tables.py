@@ -4,7 +4,7 @@ import json
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,13 @@ SCHEMA = """
         PRIMARY KEY (sample, position)
     );
     CREATE TABLE facts (name TEXT PRIMARY KEY, json BLOB NOT NULL, crc32 INTEGER NOT NULL);
+"""
+# From format 1 to 2, and the end of every new gallery's schema. An alias stands for a person in logs.
+UPGRADE = """
+    ALTER TABLE people ADD alias TEXT;
+    UPDATE people SET alias = lower(hex(randomblob(8)));
+    CREATE INDEX samples_by_person ON samples (person);
+    CREATE INDEX samples_by_digest ON samples (digest);
 """
 # All that can be made again from the samples. Sample 0 stands for what was fitted on them all.
 _CACHE = """
@@ -43,6 +50,11 @@ class StoredSample:
     digest: str
 
 
+def _among(columns: Mapping[str, Collection[str]]) -> tuple[str, list[str]]:
+    tests = "".join(f" AND {column} IN (SELECT value FROM json_each(?))" for column in columns)
+    return tests, [json.dumps(list(values)) for values in columns.values()]
+
+
 class Reader:
     def __init__(self, path: Path, database: sqlite3.Connection) -> None:
         self.path, self._database = path, database
@@ -57,14 +69,27 @@ class Reader:
 
     def samples(self, **among: Collection[str]) -> list[StoredSample]:
         """All, or those whose `name`, `trait` or `digest` is among the given ones."""
-        tests = "".join(f" AND {column} IN (SELECT value FROM json_each(?))" for column in among)
+        tests, values = _among(among)
         rows = self._database.execute(
             "SELECT samples.id, name, trait, digest FROM samples, people"
             f" WHERE people.id = person{tests} ORDER BY 1",
-            [json.dumps(list(values)) for values in among.values()],
+            values,
         )
         path = self.path.absolute()
         return [StoredSample(path, *row) for row in rows]
+
+    def aliases(self, names: Collection[str] | None = None) -> dict[str, str]:
+        tests, values = _among({} if names is None else {"name": names})
+        return dict(self._database.execute(f"SELECT name, alias FROM people WHERE true{tests}", values))
+
+    def holdings(self, names: Collection[str] | None = None) -> Iterator[tuple[str, str, int]]:
+        """Each person, trait and number of samples."""
+        tests, values = _among({} if names is None else {"name": names})
+        return self._database.execute(
+            f"SELECT name, trait, count(*) FROM people, samples WHERE people.id = person{tests}"
+            " GROUP BY person, trait ORDER BY min(samples.id)",
+            values,
+        )
 
     def counts(self) -> Counter[str]:
         """Of samples, by trait."""
@@ -95,7 +120,9 @@ class Reader:
 
 class Writer(Reader):
     def add_sample(self, person: str, trait: str, digest: str, pngs: Sequence[bytes]) -> StoredSample:
-        self._database.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", (person,))
+        self._database.execute(
+            "INSERT OR IGNORE INTO people (name, alias) VALUES (?, lower(hex(randomblob(8))))", (person,)
+        )
         [(sample,)] = self._database.execute(
             "INSERT INTO samples (person, trait, digest) SELECT id, ?, ? FROM people WHERE name = ?"
             " RETURNING id",
@@ -108,10 +135,15 @@ class Writer(Reader):
         return StoredSample(self.path, sample, person, trait, digest)
 
     def delete_person(self, person: str) -> None:
-        own = "SELECT samples.id FROM samples JOIN people ON people.id = person WHERE name = ?"
+        self.delete_samples([sample.id for sample in self.samples(name=[person])])
+
+    def delete_samples(self, samples: Sequence[int]) -> None:
+        """A person goes with their last sample."""
         for table, column in (("cache", "sample"), ("frames", "sample"), ("samples", "id")):
-            self._database.execute(f"DELETE FROM {table} WHERE {column} IN ({own})", (person,))
-        self._database.execute("DELETE FROM people WHERE name = ?", (person,))
+            self._database.executemany(f"DELETE FROM {table} WHERE {column} = ?", ((n,) for n in samples))
+        self._database.execute(
+            "DELETE FROM people WHERE NOT EXISTS (SELECT 1 FROM samples WHERE person = people.id)"
+        )
 
     def set_fact(self, name: str, value: object) -> None:
         text = json.dumps(value, allow_nan=False).encode()
@@ -124,8 +156,10 @@ class Writer(Reader):
             self._database.execute(f'DROP TABLE "{table.replace(chr(34), 2 * chr(34))}"')
         self._database.execute(_CACHE)
 
-    def forget_fitted(self) -> None:
-        self._database.execute("DELETE FROM cache WHERE sample = ?", (_FITTED,))
+    def forget_fitted(self, name: str | None = None) -> None:
+        self._database.execute(
+            "DELETE FROM cache WHERE sample = ? AND owner = coalesce(?, owner)", (_FITTED, name)
+        )
 
     def set_fitted(self, name: str, state: Mapping[str, Any]) -> None:
         self._set_arrays(_FITTED, name, state)

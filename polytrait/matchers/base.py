@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, runtime_checkable
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -108,29 +108,6 @@ class Scorer(Protocol[Kind_contra]):
 
     def score(self, state: State, attempts: Sequence[Sequence[Kind_contra]]) -> Array:
         """(attempts, people), from the templates of each attempt. Higher is more alike."""
-
-
-@runtime_checkable
-class Growing(Protocol[Kind_contra]):
-    """A scorer that can learn one more person without the templates of the rest."""
-
-    def add(
-        self, state: State, person: int, old: Sequence[Kind_contra], new: Sequence[Kind_contra], seed: int
-    ) -> State:
-        """`person` is the next number, or that of someone whose templates so far are `old`."""
-
-
-class Pairwise(Generic[Kind], ABC):
-    """A scorer whose state is its templates, a row of each array for each."""
-
-    pools: ClassVar = False
-
-    @abstractmethod
-    def fit(self, templates: Sequence[Kind], people: Array, seed: int) -> State: ...
-
-    def add(self, state: State, person: int, old: Sequence[Kind], new: Sequence[Kind], seed: int) -> State:
-        more = self.fit(new, np.full(len(new), person), seed)
-        return {name: np.concatenate([state[name], more[name]]) for name in state}
 
 
 @dataclass(frozen=True)

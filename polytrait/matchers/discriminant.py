@@ -1,6 +1,6 @@
 """Scorers of fixed-length templates: the cosine to each person's pooled one, plain or after a projection."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from polytrait.arrays import Array, State, unit
 from polytrait.matchers.base import FixedLength, best_of_each_person
+from polytrait.matchers.rows import TEACHERS, Rowwise
 from polytrait.scores.tails import TOO_FEW_PEOPLE, Prior, Tail
 
 _MOST_DIRECTIONS = 256
@@ -20,7 +21,7 @@ _USUAL_SPREAD, _FEW_PEOPLE = 0.37, 6
 
 
 @dataclass(frozen=True)
-class CosineScorer:
+class CosineScorer(Rowwise[FixedLength]):
     prior: Prior
 
     takes: ClassVar = FixedLength
@@ -28,11 +29,6 @@ class CosineScorer:
 
     def fit(self, templates: Sequence[FixedLength], people: Array, seed: int) -> State:
         return {"pooled": _pooled(_groups(templates, people))}
-
-    def add(
-        self, state: State, person: int, old: Sequence[FixedLength], new: Sequence[FixedLength], seed: int
-    ) -> State:
-        return {"pooled": _with_row(state["pooled"], person, [*old, *new])}
 
     def score(self, state: State, attempts: Sequence[Sequence[FixedLength]]) -> Array:
         return np.array([(_each(attempt) @ state["pooled"].T).mean(axis=0) for attempt in attempts], float)
@@ -74,7 +70,7 @@ def _closeness(cosines: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class DiscriminantScorer:
+class DiscriminantScorer(Rowwise[FixedLength]):
     """Damps the directions in which one person's samples vary, then those that many people share.
 
     Each step is a whitening that spares directions whose variance is under a floor.
@@ -86,6 +82,18 @@ class DiscriminantScorer:
     pools: bool = True  # whether an attempt's samples are joined, or scored one by one
 
     takes: ClassVar = FixedLength
+    learns: ClassVar = True
+
+    def row_names(self, state: State) -> Collection[str]:
+        return "pooled", "lengths"
+
+    def rows(self, state: State, templates: Sequence[FixedLength], people: Array) -> State:
+        pooled = _pooled(_groups(templates, people))
+        return {"pooled": pooled, "lengths": _lengths(state, pooled)}
+
+    def relearned(self, state: State, templates: Sequence[FixedLength], people: Array, seed: int) -> State:
+        learned = self.fit(templates, people, seed)
+        return learned | {"pooled": state["pooled"], "lengths": _lengths(learned, state["pooled"])}
 
     def fit(self, templates: Sequence[FixedLength], people: Array, seed: int) -> State:
         groups = _groups(templates, people)
@@ -98,7 +106,10 @@ class DiscriminantScorer:
         self, state: State, person: int, old: Sequence[FixedLength], new: Sequence[FixedLength], seed: int
     ) -> State:
         """How one person's samples vary is taken as already learned."""
-        pooled, within = _with_row(state["pooled"], person, [*old, *new]), state["within"]
+        state = super().add(state, person, old, new, seed)
+        pooled, within = state["pooled"], state["within"]
+        if len(pooled) > TEACHERS:
+            return state
         if min(pooled.shape) <= 2 * _MOST_DIRECTIONS:
             return _projection(pooled, within, seed)
         # Among many, the new directions are sought within the old ones and this person's own.
@@ -129,17 +140,21 @@ def _projection(pooled: Array, within: Array, seed: int, basis: Array | None = N
     centre = pooled.mean(axis=0)
     means = _damped(pooled - centre, within)
     between = _damping(means, 1 / min(len(means), _MOST_DIRECTIONS), seed, basis)
-    lengths = np.linalg.norm(_damped(means, between), axis=1) + 1e-6
-    return {"pooled": pooled, "centre": centre, "within": within, "between": between, "lengths": lengths}
+    learned = {"centre": centre, "within": within, "between": between}
+    return learned | {"pooled": pooled, "lengths": _lengths(learned, pooled)}
 
 
-def _with_row(pooled: Array, person: int, templates: Sequence[FixedLength]) -> Array:
-    return np.concatenate([pooled[:person], _pooled([templates]), pooled[person + 1 :]])
+def _lengths(state: State, pooled: Array) -> Array:
+    parts = np.array_split(pooled, 1 + len(pooled) // _MOST_ROWS)
+    projected = (
+        _damped(_damped(part - state["centre"], state["within"]), state["between"]) for part in parts
+    )
+    return np.concatenate([np.linalg.norm(part, axis=1) + 1e-6 for part in projected])
 
 
 def _spread(cosines: Array) -> Array:
     """Of all but the leader's. It grows with the number of samples pooled, as strangers' cosines do."""
-    others, people = np.sort(cosines, axis=1)[:, :-1], cosines.shape[1]
+    others, people = np.partition(cosines, -1, axis=1)[:, :-1], cosines.shape[1]
     usual = _USUAL_SPREAD**2 / (min(people, _MOST_DIRECTIONS) + 2)
     variance = (others.var(axis=1, keepdims=True) * (people - 1) + _FEW_PEOPLE * usual) / (
         people - 2 + _FEW_PEOPLE

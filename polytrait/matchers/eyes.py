@@ -93,12 +93,14 @@ def enhance_folds(surround: Surround) -> Lines:
 
 IRIS = Matcher(
     ChainExtractor(
-        Chain(find_circles, fit_contours, find_lids, unwrap, mask_lashes_and_glare, phase_code), Code
+        Chain(find_circles, fit_contours, find_lids, unwrap, mask_lashes_and_glare, phase_code),
+        Code,
+        version=2,
     ),
     ShiftScorer(usual=0.25, prior=Prior(Tail(0.025, 0.009), genuine=0.33), across=10, down=1, is_ring=True),
 )
 EYE = Matcher(
-    ChainExtractor(Chain(find_circles, align_on_iris, enhance_folds, orientation_code), Code),
+    ChainExtractor(Chain(find_circles, align_on_iris, enhance_folds, orientation_code), Code, version=2),
     ShiftScorer(
         usual=0.28, prior=Prior(Tail(0.055, 0.017), genuine=0.22), across=6, down=6, turns=(-14, -7, 0, 7, 14)
     ),

@@ -6,13 +6,14 @@ then paired under it while the print is let stretch. Every inner loop runs over 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from polytrait.arrays import Array, State
 from polytrait.compiled import compiled, count_bits
-from polytrait.matchers.base import Matcher, Pairwise, best_of_each_person
+from polytrait.matchers.base import Matcher
 from polytrait.matchers.fingers import (
     CERTAINTY,
     COS,
@@ -25,6 +26,7 @@ from polytrait.matchers.fingers import (
     X,
     Y,
 )
+from polytrait.matchers.rows import Comparing, Pairwise
 from polytrait.preprocessing.minutiae import MOST_MINUTIAE
 from polytrait.scores.tails import Prior, Tail
 
@@ -42,6 +44,8 @@ _FIRST_TOLERANCE, _LAST_TOLERANCE = 14.0, 8.0
 _PULL = _F(40)
 # Added to those that could have paired, so that a sliver of overlap cannot score high.
 _FEW_MINUTIAE = 5
+# The first stage looks at this many minutiae of each print.
+_SUREST = 24
 
 
 @dataclass(frozen=True)
@@ -60,11 +64,17 @@ class PairingScorer(Pairwise[Minutiae]):
             "owners": people,
         }
 
-    def score(self, state: State, attempts: Sequence[Sequence[Minutiae]]) -> Array:
+    @property
+    def cost(self) -> float:
+        return 16
+
+    def comparing(self, state: State, probe: Minutiae) -> Comparing:
         gallery = state["places"], state["bits"], state["clarity"], state["extent"]
-        return best_of_each_person(
-            lambda t: _compare((t.places, t.bits, t.clarity, t.extent), gallery), state["owners"], attempts
-        )
+        return partial(_compare, (probe.places, probe.bits, probe.clarity, probe.extent), gallery)
+
+    def screening(self, state: State, probe: Minutiae) -> Comparing:
+        places, bits = (np.ascontiguousarray(own[:, :_SUREST]) for own in (probe.places, probe.bits))
+        return partial(_screen, places, bits, state["places"], state["bits"])
 
 
 def paired_minutiae(one: Minutiae, other: Minutiae) -> list[tuple[int, int]]:
@@ -78,20 +88,64 @@ def _padded(columns: Array) -> Array:
 
 
 @compiled
-def _compare(probe: tuple[Array, Array, Array, Array], gallery: tuple[Array, Array, Array, Array]) -> Array:
+def _compare(
+    probe: tuple[Array, Array, Array, Array], gallery: tuple[Array, Array, Array, Array], rows: Array
+) -> Array:
     places, bits, clarity, extent = probe
-    scores = np.zeros(len(gallery[0]))
+    scores = np.zeros(len(rows))
     likeness = np.zeros((places.shape[1], MOST_MINUTIAE), _F)
-    for n in range(len(scores)):
+    for place, n in enumerate(rows):
         others = gallery[0][n]
         turn, shift, partners, weights = _match(places, bits, others, gallery[1][n], likeness)
         if turn != 0:
             could = _in_view(places, turn, shift, gallery[2][n], gallery[3][n])
             could += _in_view(others, 1 / turn, -shift / turn, clarity, extent)
             for i in range(len(weights)):
-                scores[n] += weights[i] * np.sqrt(places[CERTAINTY, i] * others[CERTAINTY, partners[i]])
-            scores[n] /= np.sqrt(could + _FEW_MINUTIAE)
+                scores[place] += weights[i] * np.sqrt(places[CERTAINTY, i] * others[CERTAINTY, partners[i]])
+            scores[place] /= np.sqrt(could + _FEW_MINUTIAE)
     return scores
+
+
+@compiled
+def _screen(places: Array, bits: Array, gallery_places: Array, gallery_bits: Array, rows: Array) -> Array:
+    """Each minutia is paired with its likest. The score is the most support that one pair's pose finds."""
+    size, scores = places.shape[1], np.zeros(len(rows))
+    likeness, pairs = np.zeros((size, MOST_MINUTIAE), _F), np.zeros((7, size), _F)
+    x, y, to_x, to_y, cos, sin, weight = pairs[0], pairs[1], pairs[2], pairs[3], pairs[4], pairs[5], pairs[6]
+    for place, n in enumerate(rows):
+        _likeness(bits, gallery_bits[n], _SUREST, likeness)
+        for i in range(size):
+            best, row = np.int32(0), likeness[i]
+            for j in range(_SUREST):
+                best = max(best, _keyed(row[j], j))
+            _set_pair(pairs, i, places, i, gallery_places[n], best & _INDEX, max(row[best & _INDEX], _F(0)))
+        for a in range(size):
+            support = _F(0)
+            for b in range(size):
+                dx, dy = x[b] - x[a], y[b] - y[a]
+                off_x, off_y = (
+                    dx * cos[a] - dy * sin[a] - to_x[b] + to_x[a],
+                    dx * sin[a] + dy * cos[a] - to_y[b] + to_y[a],
+                )
+                span, aligned = dx * dx + dy * dy, cos[a] * cos[b] + sin[a] * sin[b] - _ALIGNED
+                fit = _F(1) - (off_x * off_x + off_y * off_y) / (_SLACK * _SLACK + _F(0.06) * span)
+                support += weight[b] * max(fit, _F(0)) * max(aligned, _F(0)) * min(span, _F(1))
+            scores[place] = max(scores[place], support * weight[a])
+    return scores
+
+
+@compiled
+def _set_pair(pairs: Array, n: int, places: Array, i: int, others: Array, j: int, weight: Any) -> None:
+    """Rows: x and y of each, the turn's cosine and sine, weight."""
+    pairs[0, n], pairs[1, n], pairs[2, n], pairs[3, n] = (
+        places[X, i],
+        places[Y, i],
+        others[X, j],
+        others[Y, j],
+    )
+    pairs[4, n] = others[COS, j] * places[COS, i] + others[SIN, j] * places[SIN, i]
+    pairs[5, n] = others[SIN, j] * places[COS, i] - others[COS, j] * places[SIN, i]
+    pairs[6, n] = weight
 
 
 @compiled
@@ -150,7 +204,7 @@ def _keyed(value: Any, index: int) -> np.int32:
 
 @compiled
 def _proposals(places: Array, others: Array, count: int, likeness: Array) -> Array:
-    """The best of each minutia's likest pair. Rows: x and y of each, the turn's cosine and sine, weight."""
+    """The best of each minutia's likest pair."""
     size = places.shape[1]
     keys = np.zeros(count + size, np.int32)
     for i in range(size):
@@ -169,15 +223,7 @@ def _proposals(places: Array, others: Array, count: int, likeness: Array) -> Arr
             rank = np.int32(rank + (keys[other] > key))
         if rank < _PROPOSALS and key > _INDEX:
             i, j = (key & _INDEX, n) if n < count else (n - count, key & _INDEX)
-            pairs[0, rank], pairs[1, rank], pairs[2, rank], pairs[3, rank] = (
-                places[X, i],
-                places[Y, i],
-                others[X, j],
-                others[Y, j],
-            )
-            pairs[4, rank] = others[COS, j] * places[COS, i] + others[SIN, j] * places[SIN, i]
-            pairs[5, rank] = others[SIN, j] * places[COS, i] - others[COS, j] * places[SIN, i]
-            pairs[6, rank] = likeness[i, j] + _F(0.05)
+            _set_pair(pairs, rank, places, i, others, j, likeness[i, j] + _F(0.05))
     return pairs
 
 

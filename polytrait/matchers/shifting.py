@@ -1,22 +1,26 @@
 """Comparing codes by Hamming distance, block by block, under shifts, turns and a little stretching."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from polytrait.arrays import Array, State
 from polytrait.compiled import compiled, count_bits
-from polytrait.matchers.base import Pairwise, best_of_each_person
 from polytrait.matchers.codes import PLANES, Code
+from polytrait.matchers.rows import Comparing, Pairwise
 from polytrait.scores.tails import Prior
 
 # A block of 8 x 8 cells is one 64-bit word for each plane, and one for its mask.
 _BLOCK = 8
+_LOW_BITS, _GATHER = np.uint64(0x0101010101010101), np.uint64(0x0102040810204080)
 # What a block pays for lying one cell from where the pose puts it, in bits that agree.
 _STRAY = 4
 _FEW_PEOPLE = 2
+# The first stage looks at every second row and column, over this share of the shifts and turns.
+_ROUGH_STRIDE, _ROUGH_REACH = 2, 0.7
 
 
 @dataclass(frozen=True)
@@ -35,18 +39,46 @@ class ShiftScorer(Pairwise[Code]):
     turns: tuple[float, ...] = (0,)  # in degrees
     zooms: tuple[float, ...] = (1,)
     is_ring: bool = False  # whether the last column joins the first
+    stride: int = 1  # between the cells of a block
 
     takes: ClassVar = Code
 
-    def fit(self, templates: Sequence[Code], people: Array, seed: int) -> State:
-        blocks = [_windows(code.cells, _BLOCK).reshape(PLANES + 1, -1).T for code in templates]
-        return {"blocks": np.ascontiguousarray(blocks), "owners": people}
-
-    def score(self, state: State, attempts: Sequence[Sequence[Code]]) -> Array:
-        scores = best_of_each_person(
-            lambda code: self._compare(code, state["blocks"]), state["owners"], attempts
+    @cached_property
+    def _rough(self) -> "ShiftScorer":
+        return replace(
+            self,
+            across=round(_ROUGH_REACH * self.across),
+            down=round(_ROUGH_REACH * self.down),
+            turns=tuple(_ROUGH_REACH * turn for turn in self.turns[::2]),
+            zooms=(1,),
+            stride=_ROUGH_STRIDE,
         )
-        others = np.sort(scores, axis=1)[:, :-1]
+
+    @property
+    def cost(self) -> float:
+        return 5 + (2 * self.across + 1) * (2 * self.down + 1) / 16
+
+    def fit(self, templates: Sequence[Code], people: Array, seed: int) -> State:
+        cells = np.stack([code.cells for code in templates])
+        return {"blocks": self._blocks(cells), "rough": self._rough._blocks(cells), "owners": people}
+
+    def _blocks(self, cells: Array) -> Array:
+        return _cut_blocks(cells, self._corners(cells.shape[1:]), self.stride)
+
+    def _corners(self, shape: tuple[int, ...]) -> Array:
+        side = _BLOCK * self.stride
+        return np.asarray(
+            side * np.argwhere(np.ones([n // side for n in shape])) + np.remainder(shape, side) // 2
+        )
+
+    def comparing(self, state: State, probe: Code) -> Comparing:
+        return self._against(probe, state["blocks"])
+
+    def screening(self, state: State, probe: Code) -> Comparing:
+        return self._rough._against(probe, state["rough"])
+
+    def adjusted(self, scores: Array, typical: Array) -> Array:
+        others = np.sort(typical, axis=1)[:, :-1]
         if not others.size:
             return scores - self.usual
         trust = 1 / (1 + (_FEW_PEOPLE / others.shape[1]) ** 2)
@@ -57,9 +89,9 @@ class ShiftScorer(Pairwise[Code]):
     def aligned(self, probe: Code, enrolled: Code, values: Array) -> Array:
         """Values for the probe's cells, moved to where the best pose lays them on the enrolled code."""
         cells, corners, shifts, poses = self._search(probe)
-        [blocks], width = self.fit([enrolled], np.zeros(1), 0)["blocks"], 2 * self.across + 1
+        [blocks], width = self._blocks(enrolled.cells[None]), 2 * self.across + 1
         agreement = np.zeros((len(corners), len(shifts)), np.int16)
-        for seen, block, row in zip(_seen(cells, corners, shifts), blocks, agreement, strict=True):
+        for seen, block, row in zip(self._seen(cells, corners, shifts), blocks, agreement, strict=True):
             _agree(seen, block, row)
         strays = np.add.outer([0, -width, width], [0, -1, 1]).ravel()
         places = (poses[:, None, :, None] + np.arange(len(shifts))[:, None, None] + strays).clip(
@@ -73,13 +105,19 @@ class ShiftScorer(Pairwise[Code]):
             moved[y : y + _BLOCK, x : x + _BLOCK] = padded[top : top + _BLOCK, left : left + _BLOCK]
         return moved
 
-    def _compare(self, code: Code, blocks: Array) -> Array:
+    def _against(self, code: Code, blocks: Array) -> Comparing:
         cells, corners, shifts, poses = self._search(code)
-        return _best_poses(_seen(cells, corners, shifts), blocks, poses, 2 * self.across + 1)
+        seen = self._seen(cells, corners, shifts)
+        return lambda rows: _best_poses(seen, blocks, rows, poses, 2 * self.across + 1)
+
+    def _seen(self, cells: Array, corners: Array, shifts: Array) -> Array:
+        """(blocks, planes and mask, shifts): what of the probe lies under each block at each shift."""
+        rows, columns = np.moveaxis(corners[:, None] + shifts, 2, 0)
+        return np.ascontiguousarray(_windows(cells, self.stride)[:, rows, columns].swapaxes(0, 1))
 
     def _search(self, code: Code) -> tuple[Array, Array, Array, Array]:
         """The padded cells, the blocks' corners, the shifts, and what each pose adds to each block's."""
-        corners = _BLOCK * np.argwhere(np.ones([n // _BLOCK for n in code.cells.shape]))
+        corners = self._corners(code.cells.shape)
         places = (corners - corners.mean(axis=0)) @ [1j, 1]
         moves = np.outer([z * np.exp(1j * np.radians(t)) - 1 for t in self.turns for z in self.zooms], places)
         poses = (np.rint(moves.imag) * (2 * self.across + 1) + np.rint(moves.real)).astype(np.int64)
@@ -91,37 +129,50 @@ class ShiftScorer(Pairwise[Code]):
         return np.pad(wide, ((self.down, self.down), (0, 0)))
 
 
-def _seen(cells: Array, corners: Array, shifts: Array) -> Array:
-    """(blocks, planes and mask, shifts): what of the probe lies under each block at each shift."""
-    rows, columns = np.moveaxis(corners[:, None] + shifts, 2, 0)
-    return np.ascontiguousarray(_windows(cells, 1)[:, rows, columns].swapaxes(0, 1))
-
-
 @compiled
-def _windows(cells: Array, step: int) -> Array:
-    """(planes and mask, rows, columns): the block that starts at every `step`-th cell."""
-    height, width = cells.shape
-    words = np.zeros((PLANES + 1, (height - _BLOCK) // step + 1, (width - _BLOCK) // step + 1), np.uint64)
-    for plane in range(PLANES + 1):
-        for column in range(words.shape[2]):
-            word = np.uint64(0)
-            for y in range(height):
-                for x in range(column * step, column * step + _BLOCK):
-                    word = word << np.uint64(1) | np.uint64(cells[y, x] >> plane & 1)
-                if y + 1 >= _BLOCK and (y + 1 - _BLOCK) % step == 0:
-                    words[plane, (y + 1 - _BLOCK) // step, column] = word
+def _cut_blocks(codes: Array, corners: Array, stride: int) -> Array:
+    """(codes, blocks, planes and mask)"""
+    words = np.zeros((len(codes), len(corners), PLANES + 1), np.uint64)
+    for n in range(len(codes)):
+        for block, (top, left) in enumerate(corners):
+            for y in range(_BLOCK):
+                row = np.uint64(0)
+                for x in range(_BLOCK):
+                    row = row << np.uint64(8) | np.uint64(codes[n, top + y * stride, left + x * stride])
+                for plane in range(PLANES + 1):
+                    # The product gathers one bit of each byte into the top byte.
+                    byte = (row >> np.uint64(plane) & _LOW_BITS) * _GATHER >> np.uint64(56)
+                    words[n, block, plane] = words[n, block, plane] << np.uint64(8) | byte
     return words
 
 
 @compiled
-def _best_poses(seen: Array, gallery: Array, poses: Array, width: int) -> Array:
+def _windows(cells: Array, stride: int) -> Array:
+    """(planes and mask, rows, columns): the block that starts at each cell."""
+    height, width = cells.shape
+    reach = (_BLOCK - 1) * stride
+    words = np.zeros((PLANES + 1, height - reach, width - reach), np.uint64)
+    for plane in range(PLANES + 1):
+        for column in range(width - reach):
+            for first in range(stride):
+                word = np.uint64(0)
+                for y in range(first, height, stride):
+                    for x in range(_BLOCK):
+                        word = word << np.uint64(1) | np.uint64(cells[y, column + x * stride] >> plane & 1)
+                    if y >= reach:
+                        words[plane, y - reach, column] = word
+    return words
+
+
+@compiled
+def _best_poses(seen: Array, gallery: Array, rows: Array, poses: Array, width: int) -> Array:
     blocks, _, shifts = seen.shape
     margin = np.abs(poses).max()
     agreement = np.zeros(shifts + 2 * width + 2, np.int16)
     along_rows, total = np.zeros_like(agreement), np.zeros(shifts, np.int16)
     loosened = np.zeros((blocks, shifts + 2 * margin), np.int16)
-    scores = np.empty(len(gallery))
-    for n in range(len(gallery)):
+    scores = np.empty(len(rows))
+    for place, n in enumerate(rows):
         shared = 0
         for block in range(blocks):
             shared += count_bits(seen[block, PLANES, shifts // 2] & gallery[n, block, PLANES])
@@ -138,7 +189,7 @@ def _best_poses(seen: Array, gallery: Array, poses: Array, width: int) -> Array:
             for shift in range(shifts):
                 best = max(best, total[shift])
         cells = blocks * _BLOCK**2
-        scores[n] = best / (cells * PLANES / 2) / np.sqrt(max(shared / cells, 0.1))
+        scores[place] = best / (cells * PLANES / 2) / np.sqrt(max(shared / cells, 0.1))
     return scores
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from polytrait.pipeline.answers import NO_SAMPLE, NOT_CHOSEN, Answer, Candidate, GroupAnswer, TraitAnswer
+from polytrait.pipeline.cascade import search
 from polytrait.pipeline.extraction import Evidence
-from polytrait.pipeline.model import Model
+from polytrait.pipeline.model import Model, Scored
 from polytrait.scores.decisions import UNKNOWN
 from polytrait.superclassifiers.opinions import Opinion, Question
 from polytrait.superclassifiers.weighing import contributions
@@ -20,29 +21,31 @@ class Request:
     traits: Collection[str]
     question: Question
     top: int | None
+    shortlist: int | None = None
 
 
 def answer(request: Request, evidence: Evidence) -> Answer:
-    found = _weighed(request, evidence)
+    model, claimed = request.model, request.question.claimed
+    usable = {t: own for t in model.classifiers if t in request.traits and (own := evidence.templates(t))}
+    searched = search(
+        model,
+        usable,
+        shortlist=request.shortlist,
+        top=request.top,
+        always=[] if claimed is None else [claimed],
+    )
+    question = replace(request.question, claimed=searched.place(claimed))
+    found = _weighed(replace(request, model=searched.model, question=question), evidence, searched.scores)
     if spoof := next((sample.spoof for sample in evidence.samples if sample.spoof), None):
         groups = {name: replace(group, person=None, probability=None) for name, group in found.groups.items()}
         return replace(found, person=None, confidence=None, reason=f"spoof: {spoof}", groups=groups)
     return found
 
 
-def _weighed(request: Request, evidence: Evidence) -> Answer:
+def _weighed(request: Request, evidence: Evidence, heard: Mapping[str, Scored]) -> Answer:
     model, question, name = request.model, request.question, evidence.attempt.name
-    usable = {
-        t: templates
-        for t in model.classifiers
-        if t in request.traits and (templates := evidence.templates(t))
-    }
     opinions = model.consult(
-        {
-            trait: model.opinion(model.score(trait, templates), question)
-            for trait, templates in usable.items()
-        },
-        question,
+        {trait: model.opinion(scored, question) for trait, scored in heard.items()}, question
     )
     final = opinions.get(model.recipe.fusion.name)
     parts = {}
@@ -87,9 +90,7 @@ def _trait_answer(
     return TraitAnswer(
         person=_name(model, opinion),
         score=float(opinion.activations.max()),
-        quality=max(
-            (t.quality for t in evidence.templates(trait).values() if t.quality is not None), default=None
-        ),
+        quality=opinion.quality,
         problem=problem,
         closest=model.people[int(opinion.activations.argmax())],
         probability=opinion.probability,

@@ -1,12 +1,16 @@
 """What a gallery holds."""
 
+import json
 import math
+import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
 
-from polytrait.files import PathLike
+from polytrait.files import PathLike, natural_order
 from polytrait.gallery.store import FORMAT_VERSION, reading
+from polytrait.gallery.tables import Reader
 from polytrait.pipeline.identification import Gallery
 from polytrait.pipeline.model import Model
 from polytrait.reports.results import Setting
@@ -22,17 +26,56 @@ class GalleryInfo:
     settings: Mapping[str, Setting]  # by trait and super-classifier
     notes: Sequence[str]
 
+    def to_json(self) -> str:
+        """On one line, with the number of people and of samples in place of their list."""
+        samples: Counter[str] = Counter()
+        for own in self.people.values():
+            samples.update(own)
+        settings = {name: asdict(setting) for name, setting in self.settings.items()}
+        return json.dumps(vars(self) | {"people": len(self.people), "samples": samples, "settings": settings})
 
-def info(gallery: PathLike) -> GalleryInfo:
+
+@dataclass(frozen=True)
+class Person:
+    person: str
+    alias: str  # a random id, for logs
+    samples: Mapping[str, int]  # by trait
+
+
+@dataclass(frozen=True)
+class People:
+    total: int  # of those that match, of whom `people` may be a part
+    people: Sequence[Person]
+
+
+def info(gallery: PathLike | Gallery) -> GalleryInfo:
     """Describe a gallery: its recipe, people, thresholds and weights."""
-    loaded = Gallery(gallery)
-    with reading(loaded.path) as reader:
-        samples, notes = reader.samples(), reader.fact("notes")
-    people: dict[str, Counter[str]] = {person: Counter() for person in loaded.model.people}
-    for sample in samples:
-        people.setdefault(sample.person, Counter())[sample.trait] += 1
-    counts = {person: dict(traits) for person, traits in people.items()}
-    return GalleryInfo(FORMAT_VERSION, loaded.model.recipe.name, counts, settings_of(loaded.model), notes)
+    gallery = Gallery.of(gallery)
+    model = gallery.model
+    with reading(gallery.place) as reader:
+        held, notes = _holdings(reader, None), reader.fact("notes")
+    people = {person: held[person] for person in model.people if person in held} | held
+    return GalleryInfo(FORMAT_VERSION, model.recipe.name, people, settings_of(model), notes)
+
+
+def people(gallery: PathLike, *, search: str = "", offset: int = 0, limit: int | None = None) -> People:
+    """Those whose id holds `search` in any letter case, or whose alias it is; in natural order."""
+    wanted = unicodedata.normalize("NFC", search.strip()).casefold()
+    with reading(Path(gallery)) as reader:
+        aliases = reader.aliases()
+        names = sorted(
+            (n for n, alias in aliases.items() if wanted in n.casefold() or wanted == alias),
+            key=natural_order,
+        )
+        held = _holdings(reader, page := names[offset:][:limit])
+    return People(len(names), [Person(name, aliases[name], held[name]) for name in page])
+
+
+def _holdings(gallery: Reader, names: Collection[str] | None) -> dict[str, dict[str, int]]:
+    held: dict[str, dict[str, int]] = {}
+    for person, trait, count in gallery.holdings(names):
+        held.setdefault(person, {})[trait] = count
+    return held
 
 
 def settings_of(model: Model) -> dict[str, Setting]:

@@ -11,27 +11,31 @@ from pathlib import Path
 from polytrait.datasets.samples import Sample, parse_person
 from polytrait.datasets.sources import Samples, read_attempt
 from polytrait.datasets.synthetic.marking import notes_with_warning
-from polytrait.errors import EnrolmentError, PolytraitError
+from polytrait.errors import EnrolmentError, NotEnrolledError
 from polytrait.files import PathLike
 from polytrait.gallery.store import GalleryExistsError, changing, creating
 from polytrait.gallery.tables import Reader, Writer
 from polytrait.liveness.detector import Detector, Liveness
-from polytrait.matchers.base import Growing
+from polytrait.matchers.rows import Rowwise
 from polytrait.pipeline import DEFAULT_RECIPE
-from polytrait.pipeline.duplicates import score_newcomer, someone_else
+from polytrait.pipeline.cascade import Search
+from polytrait.pipeline.duplicates import search_for, someone_else
 from polytrait.pipeline.extraction import Extracted, extract
 from polytrait.pipeline.fitting import fit_model
 from polytrait.pipeline.growing import Held, grown
 from polytrait.pipeline.keeping import keep_model, keep_sample, kept_model, kept_recipe, kept_templates
-from polytrait.pipeline.model import Model, Scored
+from polytrait.pipeline.large import FEW_PEOPLE, scales, shrunk
+from polytrait.pipeline.model import Model
 from polytrait.pipeline.recipe import load_recipe
 from polytrait.pipeline.training import check_size, current_model, problems_of
 from polytrait.superclassifiers.weighing import contributions
 from polytrait.traits import feeding
 from polytrait.work import run_all
 
-# Up to this many templates or people, a trait's scorer is fitted afresh, which is quick and learns the most.
-_FEW_TEMPLATES, _FEW_PEOPLE = 400, 10
+# Up to this many templates, a trait's scorer is fitted afresh, which is quick and learns the most.
+_FEW_TEMPLATES = 400
+# Up to this many people, a removal fits everything again.
+_REFITTED = 150
 # A log-likelihood ratio under this says that samples are not of the named person.
 _UNLIKE = -2.0
 
@@ -45,6 +49,7 @@ class Enrolment:
     added: int  # samples
     people: int  # now in the gallery
     warnings: Sequence[str]
+    alias: str  # a random id that stands for them in logs
 
 
 def enroll(
@@ -79,10 +84,7 @@ def enroll(
     if not path.exists():
         # Should another process make it first, theirs is added to.
         with suppress(GalleryExistsError), creating(path, overwrite=False) as writer:
-            writer.set_fact("seed", 0)
-            writer.set_fact("notes", [])
-            keep_model(model := Model(load_recipe(DEFAULT_RECIPE), [], {}, {}), writer)
-            return _add(request, model, writer)
+            return _add(request, _begin(writer), writer)
     with changing(path, erases=replace) as writer:
         model = current_model(writer)
         if replace and writer.samples(name=[request.person]):
@@ -90,13 +92,26 @@ def enroll(
         return _add(request, model, writer)
 
 
-def remove(gallery: PathLike, person: str) -> None:
-    """Erase a person's name, samples and templates, and fit everything again without them."""
+def create(gallery: PathLike) -> None:
+    """Make a gallery of nobody, with the default recipe."""
+    with creating(Path(gallery), overwrite=False) as writer:
+        _begin(writer)
+
+
+def _begin(gallery: Writer) -> Model:
+    gallery.set_fact("seed", 0)
+    gallery.set_fact("notes", [])
+    keep_model(model := Model(load_recipe(DEFAULT_RECIPE), [], {}, {}), gallery)
+    return model
+
+
+def remove(gallery: PathLike, person: str) -> str:
+    """Erase a person's name, samples and templates, and what was learned from them. Returns their alias."""
     path = Path(gallery)
     person = parse_person(person, path)
     with changing(path, erases=True) as writer:
-        if not writer.samples(name=[person]):
-            raise PolytraitError(f"{path}: {person} is not enrolled")
+        if (alias := writer.aliases([person]).get(person)) is None:
+            raise NotEnrolledError(f"{path}: {person} is not enrolled")
         if model := kept_model(writer):
             _erase(person, model, writer)
         else:  # Erasure must not wait on a rebuild, which can fail. The next reader does that.
@@ -106,13 +121,17 @@ def remove(gallery: PathLike, person: str) -> None:
             writer.set_fact("extractor versions", {})
         mention = re.compile(rf"(?<![\w-]){re.escape(person)}(?![\w-])")
         writer.set_fact("notes", [note for note in writer.fact("notes") if not mention.search(note)])
+    return alias
 
 
 def _erase(person: str, model: Model, gallery: Writer) -> Model:
-    rest = kept_templates(gallery, model.recipe, (s for s in gallery.samples() if s.person != person))
-    model = fit_model(model.recipe, rest, gallery.fact("seed"))
     gallery.delete_person(person)
-    keep_model(model, gallery)
+    if len(model.people) <= _REFITTED or not scales(model.recipe):
+        rest = kept_templates(gallery, model.recipe, gallery.samples())
+        keep_model(model := fit_model(model.recipe, rest, gallery.fact("seed")), gallery)
+    elif person in model.people:
+        traits = list(model.classifiers)
+        keep_model(model := shrunk(model, person, gallery, gallery.fact("seed")), gallery, traits)
     return model
 
 
@@ -127,7 +146,9 @@ class _Request:
 
 def _add(request: _Request, model: Model, gallery: Writer) -> Enrolment:
     person = request.person
-    check_size(gallery.path, gallery.counts() + Counter(sample.trait for sample in request.samples))
+    check_size(
+        gallery.path, model.recipe, gallery.counts() + Counter(sample.trait for sample in request.samples)
+    )
     model = replace(model, recipe=model.recipe.settled({sample.trait for sample in request.samples}))
     read = partial(
         extract, recipe=model.recipe, traits=model.recipe.traits, keep=True, detector=request.detector
@@ -147,26 +168,27 @@ def _add(request: _Request, model: Model, gallery: Writer) -> Enrolment:
     if copies := len(usable) - len(new):
         warnings.append(f"Copies of enrolled samples, which were left out: {copies}.")
     if new:
-        scores = score_newcomer(model, new)
-        warnings += _check_identity(request, model, new, scores, gallery)
-        model = _fit(model, person, new, scores, gallery)
+        number = model.people.index(person) if person in model.people else None
+        searched = search_for(model, new, number)
+        warnings += _check_identity(request, number, new, searched, gallery)
+        model = _fit(model, person, new, searched, gallery)
         gallery.set_fact("notes", notes_with_warning(gallery.fact("notes"), model.people))
-    return Enrolment(person, not have, len(new), len(model.people), warnings)
+    return Enrolment(
+        person, not have, len(new), len(model.people), warnings, gallery.aliases([person])[person]
+    )
 
 
 def _check_identity(
-    request: _Request, model: Model, new: Sequence[Extracted], scores: Sequence[Scored], gallery: Reader
+    request: _Request, number: int | None, new: Sequence[Extracted], searched: Search, gallery: Reader
 ) -> list[str]:
     """Raises, unless told to go ahead; then the objection is a warning."""
     person, copies = request.person, gallery.samples(digest=[result.digest for result in new])
-    number = model.people.index(person) if person in model.people else None
     other = next((sample.person for sample in copies if sample.person != person), None)
-    if other is None and (found := someone_else(model, scores, number)) is not None:
-        other = model.people[found]
+    other = other or someone_else(searched, number)
     if other is not None:
         objection, allowed = f"the samples given for {person} match {other}", request.allow_duplicate
         advice = "pass --allow-duplicate to enrol them all the same"
-    elif number is not None and (unlike := _unlike(model, scores, number)):
+    elif (place := searched.place(number)) is not None and (unlike := _unlike(searched, place)):
         objection, allowed = (
             f"the samples given for {person} do not match their {', '.join(unlike)}",
             request.force,
@@ -179,23 +201,26 @@ def _check_identity(
     return [f"Enrolled, though {objection}."]
 
 
-def _unlike(model: Model, scores: Sequence[Scored], person: int) -> list[str]:
+def _unlike(searched: Search, person: int) -> list[str]:
     """One trait may miss, being of another finger or a poor capture. But nobody has a second face."""
     parts = contributions(
-        [support for scored in scores for support in model.opinion(scored).supports], person
+        [
+            support
+            for scored in searched.scores.values()
+            for support in searched.model.opinion(scored).supports
+        ],
+        person,
     )
     if sum(parts.values()) < _UNLIKE:
         return [trait for trait, part in parts.items() if part < 0]
     return ["face"] if parts.get("face", 0) < _UNLIKE else []
 
 
-def _fit(
-    model: Model, person: str, new: Sequence[Extracted], scores: Sequence[Scored], gallery: Writer
-) -> Model:
+def _fit(model: Model, person: str, new: Sequence[Extracted], searched: Search, gallery: Writer) -> Model:
     seed, changed = gallery.fact("seed"), None
     if model.recipe.fusion.is_calibrated:
         changed = {trait for result in new for trait in result.templates}
-        model = grown(model, person, new, scores, _held(gallery, model, changed, person), seed)
+        model = grown(model, person, new, searched, _held(gallery, model, changed, person), seed)
     else:
         model = fit_model(
             model.recipe, [*kept_templates(gallery, model.recipe, gallery.samples()), *new], seed
@@ -213,8 +238,8 @@ def _held(gallery: Reader, model: Model, traits: Iterable[str], person: str) -> 
         is_whole = (
             sum(counts[label] for label in feeding(trait)) <= _FEW_TEMPLATES
             or trait not in model.classifiers
-            or len(model.classifiers[trait].people) <= _FEW_PEOPLE
-            or not isinstance(model.recipe.scorer(trait), Growing)
+            or len(model.classifiers[trait].people) <= FEW_PEOPLE
+            or not isinstance(model.recipe.scorer(trait), Rowwise)
         )
         samples = gallery.samples(trait=feeding(trait)) if is_whole else own
         kept = [

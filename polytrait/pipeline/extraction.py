@@ -2,10 +2,13 @@
 
 import itertools
 import time
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
+from polytrait import cluster
 from polytrait.arrays import Picture
 from polytrait.datasets.samples import Attempt, Sample, digest
 from polytrait.errors import SampleError
@@ -47,6 +50,11 @@ class Evidence:
 
     def problems(self, trait: str) -> list[str]:
         return [f"{s.sample.label}: {s.problems[trait]}" for s in self.samples if trait in s.problems]
+
+    def light(self) -> "Evidence":
+        """Without the pictures, for sending elsewhere."""
+        samples = [replace(result, sample=replace(result.sample, origin=())) for result in self.samples]
+        return Evidence(replace(self.attempt, samples=[result.sample for result in samples]), samples)
 
     def offers(self, trait: str) -> bool:
         return any(trait in fed_by(sample.trait) for sample in self.attempt.samples)
@@ -97,6 +105,36 @@ def _without_frames(error: SampleError) -> SampleError:
     return type(error)(str(error))
 
 
+def extract_all(
+    samples: Sequence[Sample], title: str | None, **options: Any
+) -> Generator[Extracted, None, None]:
+    """`extract` of each, in order: here, or on the cluster."""
+    jobs = map(_carried, samples) if cluster.current.get() else samples
+    with closing(run_all(partial(_extract, options), jobs, title, total=len(samples), far=True)) as results:
+        for sample, result in zip(samples, results, strict=True):
+            yield replace(result, sample=sample)
+
+
+def _carried(sample: Sample) -> Sample:
+    try:
+        return sample.carried()
+    except SampleError as error:
+        return _Unreadable(sample.trait, (), sample.label, problem=_without_frames(error))
+
+
+@dataclass(frozen=True, eq=False)
+class _Unreadable(Sample):
+    problem: SampleError = field(kw_only=True)
+
+    def read(self) -> list[Picture]:
+        raise self.problem
+
+
+def _extract(options: dict[str, Any], sample: Sample) -> Extracted:
+    """The caller has the sample, so its pictures need not travel back."""
+    return replace(extract(sample, **options), sample=replace(sample, origin=()))
+
+
 def gather_evidence(
     attempts: Sequence[Attempt],
     recipe: Recipe,
@@ -106,10 +144,8 @@ def gather_evidence(
     detector: Detector | None = None,
 ) -> Iterator[Evidence]:
     samples = [sample for attempt in attempts for sample in attempt.samples]
-    results = run_all(
-        partial(extract, recipe=recipe, traits=traits, hashed=hashed, detector=detector),
-        samples,
-        "Reading probes",
+    results = extract_all(
+        samples, "Reading probes", recipe=recipe, traits=traits, hashed=hashed, detector=detector
     )
     for attempt in attempts:
         yield Evidence(attempt, list(itertools.islice(results, len(attempt.samples))))

@@ -65,6 +65,7 @@ def fit_model(recipe: Recipe, enrolment: Sequence[Extracted], seed: int) -> Mode
         [*itertools.chain(*jobs.values())],
         "Fitting classifiers",
         on=workers_for(recipe, samples, sum(map(len, samples.values()))),
+        far=True,
     )
 
     classifiers = {}

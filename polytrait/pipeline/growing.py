@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from polytrait.matchers.base import Growing, Template
+from polytrait.matchers.base import Template
+from polytrait.matchers.rows import Rowwise
+from polytrait.pipeline.cascade import Search
 from polytrait.pipeline.extraction import Extracted
 from polytrait.pipeline.fitting import workers_for
 from polytrait.pipeline.model import Classifier, Model, Scored
@@ -31,35 +33,37 @@ def grown(
     model: Model,
     person: str,
     new: Sequence[Extracted],
-    scores: Sequence[Scored],
+    searched: Search,
     held: Mapping[str, Held],
     seed: int,
 ) -> Model:
     """`held` has an entry for each trait of the new samples."""
     people = [*model.people, *([] if person in model.people else [person])]
-    number, scored = people.index(person), {s.trait: s for s in scores}
+    number = people.index(person)
+    place = searched.place(number if number < len(model.people) else None)
 
     def grow(trait: str) -> Classifier:
         scorer, old = model.recipe.scorer(trait), model.classifiers.get(trait)
         templates = [result.templates[trait] for result in new if trait in result.templates]
         columns = np.array([], int) if old is None else old.people
         columns = columns if number in columns else np.append(columns, number)
-        column = {int(owner): n for n, owner in enumerate(columns)}
+        column = np.zeros(len(people), int)
+        column[columns] = np.arange(len(columns))
         before = held[trait].templates
-        if old is None or held[trait].is_whole or not isinstance(scorer, Growing):
+        if old is None or held[trait].is_whole or not isinstance(scorer, Rowwise):
             owners = np.array(
                 [column[owner] for owner in held[trait].owners] + [column[number]] * len(templates)
             )
             state = scorer.fit([*before, *templates], owners, seed)
         else:
-            state = scorer.add(old.state, column[number], before, templates, seed)
+            state = scorer.add(old.state, int(column[number]), before, templates, seed)
         calibration = (
             old.decider if old and isinstance(old.decider, Calibration) else Calibration(scorer.prior)
         )
         return Classifier(
             state,
             columns,
-            _extended(calibration, scored.get(trait), number, templates),
+            _extended(calibration, searched.scores.get(trait), place, templates, number),
             old.seconds if old else 0,
         )
 
@@ -76,14 +80,21 @@ def grown(
 
 
 def _extended(
-    calibration: Calibration, scored: Scored | None, person: int, templates: Sequence[Template]
+    calibration: Calibration,
+    scored: Scored | None,
+    person: int | None,
+    templates: Sequence[Template],
+    seed: int,
 ) -> Calibration:
     """Until they are enrolled, a newcomer is a stranger; more samples of someone are held-out ones."""
     none, qualities = np.empty(0), np.array([t.quality for t in templates if t.quality is not None])
-    if scored is None or len(scored.columns) <= TOO_FEW_PEOPLE:
+    if (
+        scored is None
+        or (typical := scored.rows if scored.typical is None else scored.typical).shape[1] <= TOO_FEW_PEOPLE
+    ):
         return calibration.extended(none, 0, none, qualities)
     if person in scored.columns:
         return calibration.extended(none, 0, scored.rows[:, scored.columns == person].ravel(), qualities)
-    rows = without_twin(scored.rows[:_SAMPLES], calibration.prior.strangers)
-    rows = rows[:, np.random.default_rng(person).permutation(rows.shape[1])[:_PEOPLE]]
+    rows = without_twin(typical[:_SAMPLES], calibration.prior.strangers)
+    rows = rows[:, np.random.default_rng(seed).permutation(rows.shape[1])[:_PEOPLE]]
     return calibration.extended(rows.ravel(), rows.shape[1], none, qualities)

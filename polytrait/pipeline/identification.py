@@ -1,25 +1,28 @@
 """Identifying and verifying people against a gallery."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from polytrait.datasets.samples import parse_person
 from polytrait.datasets.sources import Samples, Source, read_attempt, read_source
-from polytrait.errors import LimitError, PolytraitError
+from polytrait.errors import LimitError, NotEnrolledError, PolytraitError
 from polytrait.files import PathLike
-from polytrait.gallery.store import changing, reading
 from polytrait.liveness.detector import Detector, Liveness
 from polytrait.pipeline import DEFAULT_TOP
 from polytrait.pipeline.answering import Request, answer
 from polytrait.pipeline.answers import Answer
-from polytrait.pipeline.extraction import gather_evidence
-from polytrait.pipeline.keeping import kept_model
+from polytrait.pipeline.extraction import Evidence, gather_evidence
+from polytrait.pipeline.loading import Loader
 from polytrait.pipeline.model import Model
-from polytrait.pipeline.training import current_model
 from polytrait.scores import DEFAULT_FPIR
 from polytrait.superclassifiers.opinions import Question
 from polytrait.traits import parse_traits
+from polytrait.work import run_all
+
+if TYPE_CHECKING:
+    from polytrait.pipeline.explanation import Explanation
 
 Traits: TypeAlias = str | Iterable[str] | None
 
@@ -30,23 +33,37 @@ class Gallery:
     """A gallery, loaded once for any number of attempts, and again whenever its file has changed.
 
     If an extractor has changed since it was trained, it is first trained again from its own samples.
-    With a `liveness` model, an attempt with a finger that is judged fake is unknown.
+
+    Args:
+        liveness: A model by which an attempt with a fake finger is unknown.
+        shortlist: How many people reach the costly comparisons. By default all of up to 400, and beyond
+            that a tenth, from 200 to 1,000.
     """
 
-    def __init__(self, path: PathLike, *, liveness: Liveness = None) -> None:
+    def __init__(self, path: PathLike, *, liveness: Liveness = None, shortlist: int | None = None) -> None:
+        if shortlist is not None and shortlist < 1:
+            raise PolytraitError(f"shortlist is {shortlist}, and must be at least 1")
+        self.path, self.shortlist = Path(path), shortlist
         self.detector = None if liveness is None else Detector.load(liveness)
-        self.path, self._place = Path(path), Path(path).absolute()
-        self._loaded = self._stamp(), _load(self.path)
+        self._loader = Loader(self.path)
+
+    @classmethod
+    def of(cls, gallery: "PathLike | Gallery") -> "Gallery":
+        return gallery if isinstance(gallery, Gallery) else cls(gallery)
 
     @property
     def model(self) -> Model:
-        if (stamp := self._stamp()) != self._loaded[0]:
-            self._loaded = stamp, _load(self._place)
-        return self._loaded[1]
+        return self._loader.current().model
 
-    def _stamp(self) -> object:
-        status = self._place.stat() if self._place.exists() else None
-        return status and (status.st_ino, status.st_size, status.st_mtime_ns)
+    @property
+    def aliases(self) -> Mapping[str, str]:
+        """For each person a random id, which can stand for them in a log. Removal erases it."""
+        return self._loader.current().aliases
+
+    @property
+    def place(self) -> Path:
+        """Its file, whatever the working folder has become."""
+        return self._loader.place
 
     def identify(
         self,
@@ -68,7 +85,7 @@ class Gallery:
             fpir: The share of strangers who may be given a name; by default 0.001.
             explain: An HTML file to write, which shows the samples beside what they matched.
         """
-        return self._answer(samples, self._request(None, traits, require, top, fpir), explain)
+        return self._answer(None, samples, traits, require, top, fpir, explain)
 
     def verify(
         self,
@@ -82,9 +99,25 @@ class Gallery:
         explain: PathLike | None = None,
     ) -> Answer:
         """As `identify`, but the answer is `person` or unknown. `fpir` is of strangers claiming that."""
-        return self._answer(
-            samples, self._request(parse_person(person, self.path), traits, require, top, fpir), explain
-        )
+        return self._answer(parse_person(person, self.path), samples, traits, require, top, fpir, explain)
+
+    def explain(
+        self,
+        samples: Samples,
+        person: str | None = None,
+        *,
+        traits: Traits = None,
+        require: Traits = None,
+        top: int | None = DEFAULT_TOP,
+        fpir: float | None = None,
+    ) -> "Explanation":
+        """As `identify`, or with a person as `verify`; and pictures of what the samples matched."""
+        from polytrait.pipeline.explanation import explain_answer
+
+        claimed = None if person is None else parse_person(person, self.path)
+        request = self._request(claimed, traits, require, top, fpir)
+        evidence = self._evidence(samples, request)
+        return explain_answer(answer(request, evidence), claimed, request.model.recipe, evidence, self.place)
 
     def identify_batch(
         self,
@@ -98,27 +131,41 @@ class Gallery:
         """An answer for each attempt among the source's probes, in order. No sample can stop the batch."""
         request = self._request(None, traits, require, top, fpir)
         attempts = read_source(source, need_people=False).attempts()
-        return (
-            answer(request, found)
-            for found in gather_evidence(
-                attempts, request.model.recipe, request.traits, detector=self.detector
-            )
+        probes = gather_evidence(attempts, request.model.recipe, request.traits, detector=self.detector)
+        return run_all(
+            partial(answer, request),
+            map(Evidence.light, probes),
+            None,
+            on="threads",
+            total=len(attempts),
+            far=True,
         )
 
-    def _answer(self, samples: Samples, request: Request, explain: PathLike | None) -> Answer:
-        [evidence] = gather_evidence(
-            [read_attempt(samples)], request.model.recipe, request.traits, detector=self.detector
-        )
+    def _answer(
+        self,
+        claimed: str | None,
+        samples: Samples,
+        traits: Traits,
+        require: Traits,
+        top: int | None,
+        fpir: float | None,
+        page: PathLike | None,
+    ) -> Answer:
+        if page is not None:
+            explanation = self.explain(samples, claimed, traits=traits, require=require, top=top, fpir=fpir)
+            explanation.write(page)
+            return explanation.answer
+        request = self._request(claimed, traits, require, top, fpir)
+        return answer(request, self._evidence(samples, request))
+
+    def _evidence(self, samples: Samples, request: Request) -> Evidence:
+        attempts = [read_attempt(samples)]
+        [evidence] = gather_evidence(attempts, request.model.recipe, request.traits, detector=self.detector)
         for result in evidence.samples:
             for problem in result.problems.values():
                 if isinstance(problem, LimitError):
                     raise LimitError(f"{result.sample.label}: {problem}")
-        found = answer(request, evidence)
-        if explain is not None:
-            from polytrait.pipeline.explanation import explain_answer
-
-            explain_answer(found, request, evidence, self._place, Path(explain))
-        return found
+        return evidence
 
     def _request(
         self, claimed: str | None, traits: Traits, require: Traits, top: int | None, fpir: float | None
@@ -127,7 +174,7 @@ class Gallery:
         if top is not None and top < 1:
             raise PolytraitError(f"top is {top}, and must be at least 1")
         if claimed is not None and claimed not in model.people:
-            raise PolytraitError(f"{self.path}: {claimed} is not enrolled")
+            raise NotEnrolledError(f"{self.path}: {claimed} is not enrolled")
         held, required = model.classifiers.keys(), parse_traits(require or ())
         chosen = held & (held if traits is None else parse_traits(traits))
         if held and not chosen:
@@ -137,7 +184,13 @@ class Gallery:
                 f"{self.path}: {trait} is required, but is not {'chosen' if trait in held else 'enrolled'}"
             )
         number = None if claimed is None else model.people.index(claimed)
-        return Request(model, chosen, Question(checked_rate(fpir, model, self.path), number, required), top)
+        return Request(
+            model,
+            chosen,
+            Question(checked_rate(fpir, model, self.path), number, required),
+            top,
+            self.shortlist,
+        )
 
 
 def checked_rate(fpir: float | None, model: Model, where: object) -> float:
@@ -150,14 +203,6 @@ def checked_rate(fpir: float | None, model: Model, where: object) -> float:
             f"{where}: the {model.recipe.name} recipe is not calibrated, and can promise no fpir"
         )
     return fpir
-
-
-def _load(path: Path) -> Model:
-    with reading(path) as gallery:
-        if model := kept_model(gallery):
-            return model
-    with changing(path) as writer:
-        return current_model(writer)
 
 
 def identify(

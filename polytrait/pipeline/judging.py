@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from polytrait.scores.curves import Trials
 from polytrait.scores.decisions import UNKNOWN, Decisions
 from polytrait.superclassifiers.opinions import ANYONE, Opinion, Question
 from polytrait.traits import fed_by
+from polytrait.work import run_all
 
 _IMPOSTORS_AN_ATTEMPT = 200
 _UNPROBED_EXPORTED = 1000
@@ -82,9 +84,16 @@ def judge(
     exported = _exported(model, probes, voters)
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     without: dict[str, _Tally] = defaultdict(_Tally)
-    for evidence in probes:
+    hearings = run_all(
+        partial(_hear, model, question),
+        map(Evidence.light, probes),
+        "Scoring",
+        on="threads",
+        total=len(probes),
+        far=True,
+    )
+    for evidence, (heard, spent) in zip(probes, hearings, strict=True):
         person = evidence.attempt.samples[0].person
-        heard, spent = _hear(model, evidence, question)
         opinions = model.consult(heard, question)
         for name, traits in voters.items():
             if not any(map(evidence.offers, traits)):
@@ -126,7 +135,7 @@ def _row(evidence: Evidence, opinion: Opinion | None, columns: Array, people: Se
 
 
 def _hear(
-    model: Model, evidence: Evidence, question: Question
+    model: Model, question: Question, evidence: Evidence
 ) -> tuple[dict[str, Opinion], Mapping[str, float]]:
     opinions, spent = {}, {}
     for trait in model.classifiers:

@@ -16,16 +16,16 @@ from polytrait.superclassifiers.calibration import Calibration
 _CALIBRATION = "strangers", "pairs", "genuine", "qualities"
 
 
-def keep_sample(result: Extracted, gallery: Writer) -> None:
-    sample = result.sample
-    keep_templates(
-        gallery.add_sample(sample.person, sample.trait, result.digest, result.pngs), result, gallery
-    )
+def keep_sample(result: Extracted, gallery: Writer) -> StoredSample:
+    stored = gallery.add_sample(result.sample.person, result.sample.trait, result.digest, result.pngs)
+    keep_templates(stored, result, gallery)
+    return stored
 
 
 def keep_templates(stored: StoredSample, result: Extracted, gallery: Writer) -> None:
     for trait, template in result.templates.items():
         values = {part.name: getattr(template, part.name) for part in fields(template)}
+        values["_seconds"] = result.seconds.get(trait)
         gallery.set_template(stored.id, trait, {name: v for name, v in values.items() if v is not None})
 
 
@@ -35,7 +35,8 @@ def kept_templates(gallery: Reader, recipe: Recipe, samples: Iterable[StoredSamp
         result = Extracted(Sample.of(stored), stored.digest)
         for trait, arrays in gallery.templates(stored.id).items():
             values: dict[str, Any] = {name: a if a.ndim else a.item() for name, a in arrays.items()}
-            result.templates[trait], result.seconds[trait] = recipe.extractor(trait).makes(**values), 0
+            result.seconds[trait] = values.pop("_seconds", 0)
+            result.templates[trait] = recipe.extractor(trait).makes(**values)
         results.append(result)
     return results
 
@@ -45,7 +46,9 @@ def keep_model(model: Model, gallery: Writer, changed: Iterable[str] | None = No
     if changed is None:
         gallery.forget_fitted()
     for trait in model.classifiers if changed is None else changed:
-        classifier = model.classifiers[trait]
+        if (classifier := model.classifiers.get(trait)) is None:
+            gallery.forget_fitted(trait)
+            continue
         settings = {"_people": classifier.people, "_seconds": classifier.seconds}
         if isinstance(classifier.decider, Calibration):
             settings |= {f"_{name}": getattr(classifier.decider, name) for name in _CALIBRATION}

@@ -24,6 +24,7 @@ class Scored:
     rows: Array  # one for each sample, or one for all where they are pooled or averaged
     samples: Sequence[int]  # each row's place in the attempt
     qualities: Sequence[float | None]
+    typical: Array | None = None  # if `columns` is a shortlist, the rows against a fair sample of people
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class Classifier:
     def can_decide(self) -> bool:
         return isinstance(self.decider, Calibration) or bool(np.isfinite(self.decider))
 
-    def opinion(self, scored: Scored, people: int, question: Question = ANYONE) -> Opinion:
+    def opinion(
+        self, scored: Scored, people: int, question: Question = ANYONE, whole: Array | None = None
+    ) -> Opinion:
         def spread(values: Array) -> Array:
             everyone = np.zeros(people, values.dtype)
             everyone[scored.columns] = values
@@ -56,6 +59,7 @@ class Classifier:
                 spread(decider.ratios(row, quality)),
                 holders,
                 decider.among_strangers(quality),
+                whole,
             )
             for row, sample, quality in zip(scored.rows, scored.samples, scored.qualities, strict=True)
         ]
@@ -70,6 +74,9 @@ class Model:
     classifiers: Mapping[str, Classifier]
     held_out: Mapping[str, Share]  # each voter's right decisions on enrolment data held out in turn
     learned: Mapping[str, FittedNode] = field(default_factory=dict)
+    whole: Mapping[str, Array] = field(
+        default_factory=dict
+    )  # if `people` is a shortlist: each trait's holders
 
     @property
     def accuracies(self) -> dict[str, float]:
@@ -87,7 +94,9 @@ class Model:
         )
 
     def opinion(self, scored: Scored, question: Question = ANYONE) -> Opinion:
-        return self.classifiers[scored.trait].opinion(scored, len(self.people), question)
+        return self.classifiers[scored.trait].opinion(
+            scored, len(self.people), question, self.whole.get(scored.trait)
+        )
 
     def consult(self, traits: Mapping[str, Opinion], question: Question = ANYONE) -> dict[str, Opinion]:
         """The traits' opinions and every super-classifier's, of which the last answers the question."""

@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,20 +12,23 @@ from polytrait.datasets.sources import Source, read_source
 from polytrait.datasets.synthetic.marking import notes_with_warning
 from polytrait.errors import PolytraitError
 from polytrait.files import PathLike
-from polytrait.gallery.store import changing, creating
-from polytrait.gallery.tables import StoredSample, Writer
+from polytrait.gallery.drafts import drafting
+from polytrait.gallery.store import changing
+from polytrait.gallery.tables import Writer
 from polytrait.pipeline import DEFAULT_RECIPE
-from polytrait.pipeline.duplicates import find_duplicates
-from polytrait.pipeline.extraction import Extracted, extract
+from polytrait.pipeline.duplicates import MOST_SEARCHED, find_duplicates
+from polytrait.pipeline.extraction import Extracted, extract_all
 from polytrait.pipeline.fitting import fit_model
-from polytrait.pipeline.keeping import keep_model, keep_sample, keep_templates, kept_model, kept_recipe
+from polytrait.pipeline.keeping import keep_model, keep_templates, kept_model, kept_recipe
+from polytrait.pipeline.large import fit_stored, scales
 from polytrait.pipeline.model import Model
 from polytrait.pipeline.recipe import Recipe, load_recipe
+from polytrait.pipeline.resuming import store_enrolment
 from polytrait.traits import TRAITS, feeding
-from polytrait.work import run_all
 
 # The paper's classifiers need every distance between a trait's samples at once.
 MAX_SAMPLES_PER_TRAIT = 10_000
+MAX_SCALING_SAMPLES = 2_000_000
 
 
 class NobodyEnrolledError(PolytraitError):
@@ -87,6 +89,8 @@ def train(
 ) -> Training:
     """Enrol everyone in `source`, fit the recipe on them, and write the gallery.
 
+    If it is interrupted, the same call goes on from the samples that were already read.
+
     Args:
         source: A manifest (its `enroll` rows), a folder of people, a gallery, or `{person: samples}`.
         gallery: The file to write.
@@ -105,20 +109,21 @@ def train(
     ):
         with changing(path) as writer:
             dataset, enrolment, model = rebuild(writer, recipe, seed)
+            duplicates = find_duplicates(model, writer, writer.samples())
     else:
-        with creating(path, overwrite=force) as writer:
-            dataset, enrolment = read_source(source), []
+        with drafting(path, overwrite=force) as draft:
+            dataset = read_source(source)
             recipe = recipe.settled(dataset.enrolled_traits())
-            for result in extract_enrolment(dataset, recipe, keep=True):
-                # What a gallery already holds stays, used or not: its owner may have no other copy.
-                if result.templates or isinstance(result.sample.origin, StoredSample):
-                    keep_sample(result, writer)
-                enrolment.append(replace(result, pngs=[]))
-            model = fit_enrolment(dataset, recipe, enrolment, seed)
-            keep_model(model, writer)
-            writer.set_fact("seed", seed)
-            writer.set_fact("notes", notes_with_warning(dataset.notes, model.people))
-    return replace(Training.of(dataset, enrolment, model), duplicates=find_duplicates(model, enrolment))
+            enrolment, stored = store_enrolment(_within_limit(dataset, recipe), recipe, draft)
+            _refuse_nobody(dataset, enrolment)
+            model = fit_stored(draft, recipe, stored, seed)
+            duplicates = find_duplicates(model, draft, stored)
+            keep_model(model, draft)
+            draft.set_fact("seed", seed)
+            draft.set_fact("notes", notes_with_warning(dataset.notes, model.people))
+    training = replace(Training.of(dataset, enrolment, model), duplicates=duplicates)
+    unsearched = f"Among over {MOST_SEARCHED} people, only copies of one picture show who is enrolled twice."
+    return replace(training, notes=[*training.notes, *[unsearched] * (len(model.people) > MOST_SEARCHED)])
 
 
 class Rebuilt(NamedTuple):
@@ -134,11 +139,11 @@ def rebuild(gallery: Writer, recipe: Recipe, seed: int) -> Rebuilt:
     recipe = recipe.settled({sample.trait for sample in stored})
     # Nothing is written until all is read: the samples are read through other connections.
     enrolment = list(extract_enrolment(dataset, recipe)) if stored else []
-    model = fit_enrolment(dataset, recipe, enrolment, seed)
+    _refuse_nobody(dataset, enrolment)
     gallery.empty_cache()
     for sample, result in zip(stored, enrolment, strict=True):
         keep_templates(sample, result, gallery)
-    keep_model(model, gallery)
+    keep_model(model := fit_stored(gallery, recipe, stored, seed), gallery)
     gallery.set_fact("seed", seed)
     return Rebuilt(dataset, enrolment, model)
 
@@ -148,30 +153,38 @@ def current_model(gallery: Writer) -> Model:
     return kept_model(gallery) or rebuild(gallery, kept_recipe(gallery), gallery.fact("seed")).model
 
 
-def check_size(where: object, counts: Counter[str]) -> None:
+def check_size(where: object, recipe: Recipe, counts: Counter[str]) -> None:
     """From the number of samples of each trait."""
     count, trait = max((sum(counts[label] for label in feeding(trait)), trait) for trait in TRAITS)
-    if count > MAX_SAMPLES_PER_TRAIT:
-        raise PolytraitError(
-            f"{where}: {count} {trait} samples are over the limit of {MAX_SAMPLES_PER_TRAIT}"
-        )
+    if count > MAX_SAMPLES_PER_TRAIT and count > (
+        limit := MAX_SCALING_SAMPLES if scales(recipe) else MAX_SAMPLES_PER_TRAIT
+    ):
+        raise PolytraitError(f"{where}: {count} {trait} samples are over the limit of {limit}")
 
 
-def extract_enrolment(dataset: Dataset, recipe: Recipe, *, keep: bool = False) -> Iterator[Extracted]:
+def _within_limit(dataset: Dataset, recipe: Recipe) -> list[Sample]:
     samples = dataset.enrolment()
-    check_size(dataset.name, Counter(sample.trait for sample in samples))
-    return run_all(
-        partial(extract, recipe=recipe, traits=recipe.traits, keep=keep), samples, "Reading enrolment"
+    check_size(dataset.name, recipe, Counter(sample.trait for sample in samples))
+    return samples
+
+
+def extract_enrolment(dataset: Dataset, recipe: Recipe) -> Iterator[Extracted]:
+    return extract_all(
+        _within_limit(dataset, recipe), "Reading enrolment", recipe=recipe, traits=recipe.traits
     )
 
 
 def fit_enrolment(dataset: Dataset, recipe: Recipe, enrolment: Sequence[Extracted], seed: int) -> Model:
+    _refuse_nobody(dataset, enrolment)
+    return fit_model(recipe, enrolment, seed)
+
+
+def _refuse_nobody(dataset: Dataset, enrolment: Sequence[Extracted]) -> None:
     if enrolment and not any(result.templates for result in enrolment):
         first = problems_of(enrolment[0])[0]
         raise NobodyEnrolledError(
             f"{dataset.name}: nobody has a usable sample; the first of {len(enrolment)} is {first}"
         )
-    return fit_model(recipe, enrolment, seed)
 
 
 def problems_of(result: Extracted) -> list[str]:

@@ -56,6 +56,18 @@ def decode(source: Path | bytes) -> Picture:
         raise SampleError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
+def read_file(path: Path) -> bytes:
+    """Its content, if its header is that of a picture within the limit."""
+    try:
+        with _opened(path) as file:
+            if (image := Image.open(file, formats=_FORMATS)).width * image.height > MAX_PIXELS:
+                raise LimitError(_TOO_LARGE)
+            file.seek(0)
+            return file.read()
+    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+        raise SampleError("cannot be read") from error
+
+
 def _opened(source: Path | bytes) -> BinaryIO:
     """Given a name, Pillow maps the file into memory, and then garbles a grey TIFF that is stored turned."""
     if isinstance(source, bytes):

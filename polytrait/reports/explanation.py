@@ -1,6 +1,7 @@
 """One answer and its evidence, as an HTML page that loads nothing."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from polytrait.files import write_text
@@ -12,14 +13,17 @@ from polytrait.reports.rendering import inline, render
 _LONGEST_SIDE = 900
 
 
+@dataclass(frozen=True)
+class Shown:
+    caption: str
+    url: str  # a PNG, as a data URL
+
+
+def shown(stage: Stage) -> Shown:
+    return Shown(stage.name, inline(encode(shrink(stage.view, side=_LONGEST_SIDE))))
+
+
 def write_explanation(
-    answer: object, person: str | None, pictures: Mapping[str, Sequence[Sequence[Stage]]], output: Path
+    answer: object, person: str | None, pictures: Mapping[str, Sequence[Sequence[Shown]]], output: Path
 ) -> None:
-    """`pictures` has a row of stages for each sample of each trait."""
-    rows = {
-        trait: [
-            [(s.name, inline(encode(shrink(s.view, side=_LONGEST_SIDE)))) for s in row] for row in samples
-        ]
-        for trait, samples in pictures.items()
-    }
-    write_text(output, render("explanation.html", answer=answer, person=person, pictures=rows))
+    write_text(output, render("explanation.html", answer=answer, person=person, pictures=pictures))

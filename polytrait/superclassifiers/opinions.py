@@ -33,6 +33,7 @@ class Support:
     ratios: Array  # log-likelihood ratios
     holders: Array  # who has enrolled the trait
     among_strangers: Array  # the ratio's distribution
+    whole: Array | None = None  # if the people here are a shortlist, who in the whole gallery has the trait
 
 
 @dataclass(frozen=True)

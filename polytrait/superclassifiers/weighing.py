@@ -31,20 +31,23 @@ def weigh(supports: Sequence[Support], question: Question) -> Opinion:
     sources = _by_source(supports)
     total = np.sum([_mean_ratio(own) for own in sources], axis=0)
     holders = np.array([np.any([support.holders for support in own], axis=0) for own in sources])
+    everyones = np.array(
+        [np.any([s.holders if s.whole is None else s.whole for s in own], axis=0) for own in sources]
+    )
     eligible, claimed = np.asarray(holders.any(axis=0)), question.claimed
     # Someone who enrolled none of these traits cannot be the answer, and is ranked last.
     ranking = np.where(eligible, total, total.min() - 1)
     leader = int(ranking.argmax()) if claimed is None else claimed
-    levels, rates = _stranger_rates(sources, holders if claimed is None else holders[:, [claimed]])
+    levels, rates = _stranger_rates(sources, everyones if claimed is None else holders[:, [claimed]])
     rate = (
         float(np.append(rates, 0)[np.searchsorted(levels, total[leader] - 1e-9)]) if eligible[leader] else 1.0
     )
 
-    priors = _log_priors(eligible, claimed)
+    priors = _log_priors(len(total), int(everyones.any(axis=0).sum()), claimed)
     odds = np.where(eligible, total + priors, -np.inf)
-    everyone = np.logaddexp.reduce([0, *odds])
+    everyone = np.logaddexp.reduce(odds, initial=0)
     others = np.logaddexp.reduce(np.delete(odds, leader), initial=-np.inf)
-    rival = _rival(sources, leader)
+    rival = _rival(sources, leader, everyones.shape[1])
     doubt = None
     if rival is not None:
         doubt = Doubt("conflict", (leader, rival))
@@ -90,9 +93,9 @@ def _mean_ratio(supports: Sequence[Support]) -> Array:
     return np.where(held.any(axis=0), sums - np.log(np.maximum(held.sum(axis=0), 1)), 0)
 
 
-def _log_priors(eligible: Array, claimed: int | None) -> Array:
+def _log_priors(candidates: int, eligible: int, claimed: int | None) -> Array:
     """Against unknown, which is as likely as all enrolled people together, or as the one who is claimed."""
-    priors = np.full(len(eligible), -np.log(eligible.sum()))
+    priors = np.full(candidates, -np.log(eligible))
     if claimed is not None:
         priors[claimed] = 0
     return priors
@@ -112,7 +115,7 @@ def _stranger_rates(sources: Sequence[Sequence[Support]], holders: Array) -> tup
     return len(sources) * LOWEST + STEP * np.arange(length), np.minimum(rates, 1)
 
 
-def _rival(sources: Sequence[Sequence[Support]], leader: int) -> int | None:
+def _rival(sources: Sequence[Sequence[Support]], leader: int, people: int) -> int | None:
     """Someone else for whom some samples speak strongly, while others speak strongly for the leader."""
     for_others, for_leader = [], []
     for own in sources:
@@ -122,7 +125,7 @@ def _rival(sources: Sequence[Sequence[Support]], leader: int) -> int | None:
         for_others.append((ratios - leaders.clip(0)).clip(0).max(axis=0) - np.log(len(samples)))
         for_leader.append((leaders - ratios.clip(0)).clip(0).max(axis=0))
     against, behind = np.clip(for_others, 0, None), np.array(for_leader)
-    bar = np.log(against.shape[1]) + np.where(
+    bar = np.log(people) + np.where(
         (against > 0).sum(axis=0) < (behind > 0).sum(axis=0), _OUTNUMBERED, _EVEN_SPLIT
     )
     excess = np.minimum(against.sum(axis=0), behind.sum(axis=0)) - np.maximum(bar, _OUTNUMBERED)
