@@ -16,6 +16,8 @@ from benchmarks.living import measure_enrolment, measure_growth, measure_kills
 from benchmarks.matchers import measure_matchers, measure_robustness
 from benchmarks.peers import measure_against_peers
 from benchmarks.pictures import measure_liveness, measure_merging
+from benchmarks.scale import measure_cascade, measure_scale
+from benchmarks.serving import measure_serving
 from benchmarks.speed import measure_speed
 
 # Outside the checkout: what is made from the research data may not be passed on.
@@ -40,6 +42,7 @@ if "POLYTRAIT_DATA" in os.environ:
         "fusion": lambda: measure_fusion(data, output),
         "liveness": lambda: measure_liveness(data, output),
         "merging": lambda: measure_merging(data, output),
+        "cascade": lambda: measure_cascade(data),
         "sheets": lambda: draw_sheets(data, output),
     }
 else:
@@ -52,6 +55,8 @@ parts = {
     "decisions": lambda: [measure_cohort(study(manifest), manifest.stem) for manifest in cohorts],
     "enrolment": lambda: measure_enrolment(study(cohorts[-1]), output),
     "scores": lambda: measure_many_scores(output),
+    "scale": lambda: measure_scale(study(cohorts[-1]), cohorts[-1], output),
+    "serving": lambda: measure_serving(cohorts[-1], output),
     "kills": lambda: measure_kills(output),
     "reproduction": lambda: [measure_accuracy(manifest, output) for manifest in cohorts],
 }

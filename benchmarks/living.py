@@ -5,7 +5,6 @@ import signal
 import statistics
 import time
 from collections import Counter, defaultdict
-from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -14,59 +13,28 @@ import numpy as np
 
 import polytrait
 from benchmarks.decisions import RATE, Study
+from benchmarks.fillers import write_filled
 from benchmarks.tasks import TASKS, Marks
 from polytrait.datasets.sources import read_source
-from polytrait.gallery.store import creating
-from polytrait.matchers.base import Histogram, Template
-from polytrait.matchers.codes import VALID, Code
-from polytrait.matchers.fingers import Minutiae
-from polytrait.pipeline.extraction import Extracted, extract
-from polytrait.pipeline.fitting import fit_model
-from polytrait.pipeline.keeping import keep_model, keep_sample
+from polytrait.pipeline.extraction import extract
 from polytrait.work import run_all
 
-PEOPLE, KILLS = 1000, 200
+SIZES, KILLS = (1000, 10_000), 200
 GROWN = "face-lfw", "finger-casia", "handwriting-cedar", "vein-dorsal"
 
 
-def _scrambled(template: Template, random: np.random.Generator) -> Template:
-    """Of the same size and cost, and like nobody."""
-    if isinstance(template, Code):
-        return replace(
-            template, cells=template.cells ^ random.integers(VALID, size=template.cells.shape, dtype=np.uint8)
-        )
-    if isinstance(template, Minutiae):
-        return replace(template, places=np.ascontiguousarray(random.permutation(template.places, axis=1)))
-    if isinstance(template, Histogram):
-        return replace(
-            template, counts=template.counts * random.gamma(8, 1 / 8, len(template.counts)).astype(np.float32)
-        )
-    return replace(template, rows=random.permutation(template.rows, axis=1))
-
-
-def _filled(study: Study, path: Path) -> None:
-    own, random = defaultdict(list), np.random.default_rng(0)
-    for result in study.enrolment:
-        own[result.sample.person].append(result)
-    complete = [results for results in own.values() if len({r.sample.trait for r in results}) == 8]
-    enrolment = list(study.enrolment)
-    for n in range(PEOPLE - len(own)):
-        for result in complete[n % len(complete)]:
-            templates = {trait: _scrambled(template, random) for trait, template in result.templates.items()}
-            enrolment.append(
-                Extracted(replace(result.sample, person=f"filler-{n}"), "", [], templates, {}, result.seconds)
-            )
-    with creating(path, overwrite=True) as gallery:
-        for result in enrolment:
-            keep_sample(result, gallery)
-        keep_model(fit_model(study.recipe, enrolment, 0), gallery)
-        gallery.set_fact("seed", 0)
-        gallery.set_fact("notes", [])
-
-
 def measure_enrolment(study: Study, output: Path) -> None:
-    print(f"\nChanging a gallery of {PEOPLE}: the cohort, and fillers with scrambled templates")
-    _filled(study, path := output / "filled.gallery")
+    for people in SIZES:
+        print(f"\nChanging a gallery of {people}: the cohort, and generated fillers without pictures")
+        seconds = _timed(
+            partial(write_filled, study, people, path := output / "filled.gallery", with_templates=True)
+        )
+        print(f"  storing and fitting: {seconds:.0f} s, for {path.stat().st_size / 1e9:.2f} GB")
+        _change(study, path)
+        path.unlink()
+
+
+def _change(study: Study, path: Path) -> None:
     newcomers, enrolled = defaultdict(list), {result.sample.person for result in study.enrolment}
     for result in (result for evidence in study.probes for result in evidence.samples):
         if result.sample.person not in enrolled:
@@ -82,11 +50,9 @@ def measure_enrolment(study: Study, output: Path) -> None:
             seconds.append(
                 _timed(partial(polytrait.enroll, path, name, files, allow_duplicate=True)) - extraction
             )
-        print(
-            f"  enroll, {len(samples)} samples: {statistics.median(seconds):.2f} s past extraction (target 1)"
-        )
-    print(f"  remove: {_timed(partial(polytrait.remove, path, 'filler-0')):.1f} s")
-    path.unlink()
+        print(f"  enroll, {len(samples)} samples: {statistics.median(seconds):.2f} s past extraction")
+    for who, person in (("the newest", name), ("one of the first thousand", "filler-0")):
+        print(f"  remove, {who}: {_timed(partial(polytrait.remove, path, person)):.1f} s", flush=True)
 
 
 def _timed(call) -> float:

@@ -1,6 +1,7 @@
 """The commands. Each reaches the API through the package, which loads only what is used."""
 
 import json
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
@@ -27,6 +28,8 @@ from polytrait.cli.options import (
     sample_options,
 )
 from polytrait.cli.terminal import say
+from polytrait.errors import ClusterError
+from polytrait.files import lasting_scratch
 from polytrait.pipeline import DEFAULT_RECIPE, DEMO_FOLDER
 from polytrait.web import DEFAULT_PORT, LOOPBACK
 
@@ -92,8 +95,17 @@ def train(
     scheduler: Scheduler = None,
 ) -> None:
     """Enrol everyone in SOURCE and write a gallery. If it is interrupted, run it again to go on."""
-    with polytrait.show_progress(), polytrait.on_cluster(scheduler):
-        display.training(polytrait.train(source, output, recipe=recipe, force=force, seed=seed), output)
+    try:
+        with polytrait.show_progress(), polytrait.on_cluster(scheduler):
+            done = polytrait.train(source, output, recipe=recipe, force=force, seed=seed)
+    except (KeyboardInterrupt, ClusterError):
+        if (draft := lasting_scratch(output)).exists():
+            print(
+                f"The samples read so far are in {draft}. Run this again to go on, or delete it.",
+                file=sys.stderr,
+            )
+        raise
+    display.training(done, output)
 
 
 @app.command()

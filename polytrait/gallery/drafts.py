@@ -20,13 +20,17 @@ _SECONDS_A_COMMIT = 1
 class Draft(Writer):
     """It notes what came of each sample, under a key that changes with the sample or with how it is read."""
 
-    _committed = 0.0
+    def __init__(self, path: Path, database: sqlite3.Connection) -> None:
+        super().__init__(path, database)
+        self._committed, self.has_recalled = 0.0, False
+        self.has_notes = bool(database.execute("SELECT 1 FROM progress").fetchone())
 
     def recall(self, wanted: Collection[str]) -> dict[str, Any]:
         """The notes under those keys. Everything else that an earlier run stored is erased."""
         notes = {
             key: (sample, note) for key, sample, note in self._database.execute("SELECT * FROM progress")
         }
+        self.has_recalled = True
         if stale := [key for key in notes if key not in wanted]:
             self.delete_samples([sample for key in stale if (sample := notes.pop(key)[0]) is not None])
             self._database.executemany("DELETE FROM progress WHERE key = ?", ((key,) for key in stale))
@@ -40,7 +44,7 @@ class Draft(Writer):
 
     def checkpoint(self) -> None:
         self._database.executescript("BEGIN")  # a script first commits what is pending
-        self._committed = time.monotonic()
+        self._committed, self.has_notes = time.monotonic(), True
 
 
 def _discard(draft: Path) -> None:
@@ -80,12 +84,15 @@ def drafting(path: Path, *, overwrite: bool) -> Iterator[Draft]:
     draft = lasting_scratch(path)
     refuse_existing(path, overwrite)
     with explained(path), closing(_locked(draft, path)) as database:
+        writer = Draft(path, database)
         try:
-            yield Draft(path, database)
+            yield writer
             database.executescript("BEGIN; DROP TABLE progress; COMMIT")
             put_in_place(database, draft, path, overwrite=overwrite)
-        except PolytraitError as error:
-            if not error.is_passing:
+        except BaseException as error:
+            # A mistyped source fails before anything is recalled, and must not cost an earlier run's work.
+            is_at_fault = writer.has_recalled and isinstance(error, PolytraitError) and not error.is_passing
+            if is_at_fault or not writer.has_notes:
                 _discard(draft)
             raise
     _discard(draft)

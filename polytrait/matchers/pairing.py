@@ -135,7 +135,7 @@ def _screen(places: Array, bits: Array, gallery_places: Array, gallery_bits: Arr
 
 
 @compiled
-def _set_pair(pairs: Array, n: int, places: Array, i: int, others: Array, j: int, weight: Any) -> None:
+def _set_pair(pairs: Array, n: Any, places: Array, i: Any, others: Array, j: Any, weight: Any) -> None:
     """Rows: x and y of each, the turn's cosine and sine, weight."""
     pairs[0, n], pairs[1, n], pairs[2, n], pairs[3, n] = (
         places[X, i],

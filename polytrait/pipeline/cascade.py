@@ -157,7 +157,7 @@ class _Cascade:
             )
             holders[trait] = np.zeros(len(places), bool)
             holders[trait][self._model.classifiers[trait].people] = True
-        names = [self._model.people[number] for number in numbers]
+        names = [self._model.people[number] for number in numbers.tolist()]
         return Search(replace(self._model, people=names, whole=holders), scores, numbers)
 
 

@@ -114,7 +114,9 @@ def routes(station: Station) -> APIRouter:
         role: Role = request.scope["role"]
         if role == "kiosk" and (asking.pictures or asking.fpir is not None or asking.top != str(DEFAULT_TOP)):
             raise HTTPException(403, "this token may not set pictures, fpir or top")
-        options = asking.model_dump() | {"top": None if asking.top == "all" else int(asking.top)}
+        options: dict[str, Any] = asking.model_dump() | {
+            "top": None if asking.top == "all" else int(asking.top)
+        }
         upload = await read_upload(request, person=person)
         return _reply(await run("match", lambda: station.answer(upload, role, **options).to_json()))
 

@@ -72,7 +72,9 @@ def test_from_folders_to_report(tmp_path):
         "6 people (1 unknown)" in run("cohort", "--vein", "folder:people", "-o", "c.csv", cwd=tmp_path).stdout
     )
     assert "Enrolled 6 people" in run("train", "people", "-o", "g", "--recipe", "paper", cwd=tmp_path).stdout
-    assert re.search(r"\[red]:smile: +4 vein", run("info", "g", "--people", cwd=tmp_path).stdout)
+    assert re.search(
+        r"\[red]:smile: +[0-9a-f]{16} +4 vein", run("info", "g", "--people", cwd=tmp_path).stdout
+    )
     assert re.search(r"mega .*98\.89%", run("reproduce", "c.csv", "-o", "r", cwd=tmp_path).stdout)
     assert "Report: " in run("evaluate", "g", "cohort.csv", "-o", "e", cwd=tmp_path).stdout
     assert (
@@ -144,7 +146,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(bad_files, command, message
 
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_the_old_gallery_and_nothing_else(cohort, tmp_path, interrupt):
+def test_an_interrupt_leaves_the_old_gallery_and_says_where_its_work_is(cohort, tmp_path, interrupt):
     (tmp_path / "g").write_text("old")
     with subprocess.Popen(
         [*COMMAND, "train", cohort, "-o", tmp_path / "g", "--force"],
@@ -155,6 +157,6 @@ def test_an_interrupt_leaves_the_old_gallery_and_nothing_else(cohort, tmp_path, 
         assert "Reading enrolment" in process.stderr.readline()
         time.sleep(0.2)
         process.send_signal(interrupt)
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode == 130
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+        assert "Traceback" not in (said := process.stderr.read())
+    assert (process.returncode, (tmp_path / "g").read_text()) == (130, "old")
+    assert all(str(file) in said for file in tmp_path.iterdir() if file.name != "g")

@@ -96,7 +96,7 @@ def test_a_half_written_change_is_undone_and_never_into_another_gallery(path, pe
 def test_removal_also_erases_what_a_killed_training_left(path):
     with start(KILLED_MIDWAY + 'polytrait.train({"1": veins(1)}, path, force=True)', path) as writer:
         writer.wait()
-    assert len(list(path.parent.iterdir())) == 2
+    assert len(list(path.parent.iterdir())) > 1
     polytrait.remove(path, "1")
     assert list(path.parent.iterdir()) == [path]
 

@@ -53,7 +53,7 @@ def test_a_gallery_grows_without_reading_anyone_again(source, tmp_path, monkeypa
         enrolment, "extract", lambda sample, **how: read.append(sample) or extract(sample, **how)
     )
     monkeypatch.setattr(enrolment, "_FEW_TEMPLATES", few)
-    monkeypatch.setattr(enrolment, "_FEW_PEOPLE", 4)
+    monkeypatch.setattr(enrolment, "FEW_PEOPLE", 4)
     for name, own in source.items():
         assert polytrait.enroll(tmp_path / "g", name, own).is_new
     assert len(read) == 6 * 9

@@ -78,7 +78,9 @@ def test_training_fails_only_if_nobody_remains(tmp_path):
 
 def test_too_many_samples_are_refused_before_any_is_read(tmp_path):
     with pytest.raises(PolytraitError, match="over the limit"):
-        polytrait.train({"a": {"face": [BLANK] * (training.MAX_SAMPLES_PER_TRAIT + 1)}}, tmp_path / "g")
+        polytrait.train(
+            {"a": {"face": [BLANK] * (training.MAX_SAMPLES_PER_TRAIT + 1)}}, tmp_path / "g", recipe="paper"
+        )
 
 
 def test_one_person_trains_but_is_never_guessed(people, tmp_path):
@@ -119,7 +121,7 @@ def test_a_changed_extractor_rebuilds_the_gallery_and_loses_no_sample(people, tm
     def find_nothing(picture, shared):
         raise SampleError("no hand found")
 
-    changed = dataclasses.replace(hands.PALM.extractor, chain=find_nothing, version=2)
+    changed = dataclasses.replace(hands.PALM.extractor, chain=find_nothing, version=99)
     with monkeypatch.context() as patch:
         patch.setattr(hands, "PALM", dataclasses.replace(hands.PALM, extractor=changed))
         assert list(polytrait.Gallery(tmp_path / "g").model.classifiers) == ["vein"]

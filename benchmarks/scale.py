@@ -1,0 +1,127 @@
+"""Galleries of up to 100,000 people: the real ones of a task, and generated fillers."""
+
+import statistics
+import time
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+from pathlib import Path
+
+import polytrait
+from benchmarks.decisions import RATE, Study
+from benchmarks.fillers import filled_model, write_filled
+from benchmarks.speed import complete_attempts
+from benchmarks.tasks import TASKS
+from polytrait.datasets.sources import read_source
+from polytrait.pipeline.answering import Request, answer
+from polytrait.pipeline.extraction import Evidence
+from polytrait.pipeline.fitting import fit_model
+from polytrait.pipeline.model import Model
+from polytrait.superclassifiers.opinions import Question
+from polytrait.work import run_all
+
+SIZES = 10_000, 100_000
+
+
+def _apart(function, *arguments):
+    """In a process of its own, so that its memory is measured alone and then given back."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def _peak() -> float:
+    status = Path("/proc/self/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+
+
+def _search(path: Path, manifest: Path) -> None:
+    started = time.perf_counter()
+    gallery = polytrait.Gallery(path)
+    print(
+        f"  loading: {time.perf_counter() - started:.1f} s, from a file of {path.stat().st_size / 1e9:.1f} GB"
+    )
+    attempts, owners = (
+        complete_attempts(manifest),
+        {s.origin: s.person for s in read_source(manifest).samples},
+    )
+    people = set(gallery.model.people)
+    for trait in (None, *polytrait.TRAITS):
+        label = "eye" if trait == "iris" else trait
+        chosen = attempts if trait is None else [{label: files[label]} for files in attempts[::4]]
+        gallery.identify(chosen[0], traits=trait)
+        seconds, counts = [], Counter()
+        for files in chosen:
+            started = time.perf_counter()
+            found = gallery.identify(files, traits=trait)
+            seconds.append(time.perf_counter() - started)
+            owner = owners[next(iter(files.values()))[0]]
+            counts.update(
+                known=owner in people, right=found.person == owner, wrong=found.person not in {None, owner}
+            )
+        print(
+            f"  {trait or 'nine traits':14}median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s; "
+            f"identified {counts['right']}/{counts['known']}, wrong names {counts['wrong']}/{len(chosen)}",
+            flush=True,
+        )
+    print(f"  peak memory: {_peak():.1f} GB", flush=True)
+
+
+def measure_scale(study: Study, manifest: Path, output: Path) -> None:
+    for people in SIZES:
+        print(f"\n{people} people: {manifest.stem} and generated fillers; from files, gallery loaded")
+        print(
+            "  Targets: nine traits among 100,000 in 1 s and 12 GB; one trait among 10,000 in 0.5 s.",
+            flush=True,
+        )
+        _apart(_write, replace(study, probes=()), people, path := output / "large.gallery")
+        _apart(_search, path, manifest)
+        path.unlink()
+
+
+def _write(study: Study, people: int, path: Path) -> None:
+    write_filled(study, people, path, with_templates=False)
+
+
+def _compare(
+    model: Model, probes: Sequence[Evidence], shortlist: int | None, *, in_full: bool
+) -> Counter[str]:
+    """A large gallery's full search is slow, so only the cascade's errors get one. That errs high."""
+    request, people = Request(model, model.classifiers, Question(RATE), 1, shortlist), set(model.people)
+
+    def tally(evidence: Evidence) -> Counter[str]:
+        owner, found = evidence.attempt.samples[0].person, answer(request, evidence)
+        if owner not in people:
+            return Counter(strangers=1, named=int(found.person is not None))
+        missed = [c.person for c in found.candidates] != [owner]
+        full = answer(replace(request, top=None), evidence).candidates[:1] if missed or in_full else None
+        return Counter(
+            known=1, cascade=int(missed), full=int(full is not None and [c.person for c in full] != [owner])
+        )
+
+    return sum(run_all(tally, probes, None, on="threads"), Counter())
+
+
+def measure_cascade(data: Path) -> None:
+    print("\nRank-1 errors of the cascade / of a full search / attempts; and strangers named at fpir", RATE)
+    print(f"  {'':24}{'real people, 10% shortlist':>32}{'10,000 with fillers':>32}")
+    pooled = [Counter(), Counter()]
+    for task in TASKS:
+        study = Study.of(data / f"{task.manifest}.csv", [task.trait])
+        alone = fit_model(study.recipe, study.enrolment, 0)
+        counts = [
+            _compare(alone, study.probes, -(-len(alone.people) // 10), in_full=True),
+            _compare(filled_model(study, SIZES[0]), study.probes[::5], None, in_full=False),
+        ]
+        pooled = [total + own for total, own in zip(pooled, counts, strict=True)]
+        print(f"  {task!s:24}{''.join(map(_cell, counts))}", flush=True)
+    print(f"  {'pooled':24}{''.join(map(_cell, pooled))}")
+    print(
+        "  Points more (target 0.5):",
+        *(f"{100 * (c['cascade'] - c['full']) / c['known']:.2f}" for c in pooled),
+    )
+
+
+def _cell(counts: Counter[str]) -> str:
+    return "{cascade} / {full} / {known}; {named}/{strangers}".format_map(counts).rjust(32)
