@@ -17,12 +17,13 @@ serve: $(INSTALLED)
 
 install: $(INSTALLED)
 
+# The tests take every core, so threads of linear algebra would only fight them.
 test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(PARTS)

@@ -1,5 +1,6 @@
 """Galleries of up to 100,000 people: the real ones of a task, and generated fillers."""
 
+import itertools
 import statistics
 import time
 from collections import Counter
@@ -9,16 +10,19 @@ from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 
+from distributed import LocalCluster
+
 import polytrait
 from benchmarks.decisions import RATE, Study
 from benchmarks.fillers import filled_model, write_filled
-from benchmarks.speed import complete_attempts
+from benchmarks.speed import complete_attempts, watch
 from benchmarks.tasks import TASKS
 from polytrait.datasets.sources import read_source
 from polytrait.pipeline.answering import Request, answer
 from polytrait.pipeline.extraction import Evidence
 from polytrait.pipeline.fitting import fit_model
 from polytrait.pipeline.model import Model
+from polytrait.preprocessing.decoding import encode
 from polytrait.superclassifiers.opinions import Question
 from polytrait.work import run_all
 
@@ -61,8 +65,9 @@ def _search(path: Path, manifest: Path) -> None:
                 known=owner in people, right=found.person == owner, wrong=found.person not in {None, owner}
             )
         print(
-            f"  {trait or 'nine traits':14}median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s; "
-            f"identified {counts['right']}/{counts['known']}, wrong names {counts['wrong']}/{len(chosen)}",
+            f"  {trait or 'nine traits':14}median {statistics.median(seconds):.2f} s, "
+            f"slowest {max(seconds):.2f} s; "
+            f"named {counts['right']}/{counts['known']}, wrongly {counts['wrong']}/{len(chosen)}",
             flush=True,
         )
     print(f"  peak memory: {_peak():.1f} GB", flush=True)
@@ -125,3 +130,20 @@ def measure_cascade(data: Path) -> None:
 
 def _cell(counts: Counter[str]) -> str:
     return "{cascade} / {full} / {known}; {named}/{strangers}".format_map(counts).rjust(32)
+
+
+def measure_training(manifest: Path, output: Path) -> None:
+    print("\nTraining on drawn people with two fingerprints each, from files")
+    for people in (1000, 5000):
+        for person, take in itertools.product(range(people), range(2)):
+            if not (path := output / f"drawn/{person}/right-finger/{take}.png").exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(encode(polytrait.draw("right-finger", person, take)))
+        print(f"  {people} people:", end="")
+        watch("train", output / "drawn", "-o", output / "drawn.gallery", "--force")
+    print(f"{manifest.stem} on this machine, then on a Dask cluster of its cores (the client's memory alone)")
+    with LocalCluster(threads_per_worker=1, dashboard_address=None, host="127.0.0.1") as cluster:
+        for where in ((), ("--scheduler", cluster.scheduler_address)):
+            watch("train", manifest, "-o", gallery := output / "spread.gallery", "--force", *where)
+            watch("identify", gallery, "--batch", manifest, *where)
+            watch("evaluate", gallery, manifest, "-o", output / "spread", *where)

@@ -96,7 +96,7 @@ def _under_load(client: httpx.Client, server: psutil.Process, manifest: Path, en
             )
             ask(person, own[person][1], {person})
             counts["removals"] += (
-                client.delete("/api/people", params={"person": person}).raise_for_status().is_success
+                client.delete("/api/remove", params={"person": person}).raise_for_status().is_success
             )
             ask(person, own[person][1], {None})
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from polytrait.datasets.synthetic.generator import synthesise as synthesise
     from polytrait.errors import EnrolmentError as EnrolmentError
     from polytrait.errors import PolytraitError as PolytraitError
+    from polytrait.fusion.base import Method as Method
     from polytrait.fusion.features import fuse_features as fuse_features
     from polytrait.pipeline.answers import Answer as Answer
     from polytrait.pipeline.assessment import assess as assess
@@ -91,6 +92,7 @@ else:
         "assess": "pipeline.assessment",
         "people": "pipeline.description",
         "serve": "web.server",
+        "Method": "fusion.base",
         "TRAITS": "traits",
         "show_progress": "work",
     }

@@ -94,6 +94,11 @@ def _in_turn(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Generato
 
 def _on_threads(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Generator[Result, None, None]:
     # These are waited for. joblib's threads are not, and one left inside OpenCV aborts Python's exit.
+    if isinstance(jobs, Sized) and len(jobs) == 1:
+        with _ONE_THREAD_EACH:
+            results = list(map(function, jobs))
+        yield from results
+        return
     cores = os.cpu_count() or 1
     pool = ThreadPoolExecutor(cores)
     with _ONE_THREAD_EACH:

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 import zipfile
@@ -21,17 +20,19 @@ def test_notebooks_run_and_draw(notebook, tmp_path):
     )
 
 
-def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
+def test_the_wheel_holds_every_file_of_the_package(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
     )
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-    assert (tmp_path / "site/polytrait/py.typed").exists()
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    shown = subprocess.check_output(
-        [sys.executable, "-m", "polytrait", "demo"], cwd=tmp_path, env=environment, text=True
+    files = (
+        path for path in ROOT.glob("polytrait/**/*") if path.is_file() and "__pycache__" not in path.parts
     )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert {path.relative_to(ROOT).as_posix() for path in files} < set(wheel.namelist())
+
+
+def test_the_demo_runs_outside_the_checkout(tmp_path):
+    shown = subprocess.check_output([sys.executable, "-m", "polytrait", "demo"], cwd=tmp_path, text=True)
     assert "synthetic-001-1: synthetic-001" in shown
     assert "synthetic-005-1: unknown" in shown
     assert "Synthetic data" in shown
@@ -40,7 +41,7 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
 def test_the_repository_holds_text_and_only_the_listed_generated_files():
-    generated = {"tests/gallery/format-1.gallery"}
+    generated = {"docs/station.png", "tests/gallery/format-1.gallery"}
     tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, text=True).split("\0")
     present = (name for name in tracked if (ROOT / name).is_file())
     assert {name for name in present if b"\0" in (ROOT / name).read_bytes()} == generated

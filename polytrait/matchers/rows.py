@@ -107,7 +107,7 @@ class Pairwise(Rowwise[Kind]):
         jobs = np.array_split(rows, 1 + len(rows) // (_ROWS_A_JOB * (10 if roughly else 1)))
 
         def compare(probe: Kind) -> Array:
-            on_each = run_all(prepare(state, probe), jobs, None, on="threads" if jobs[1:] else "caller")
+            on_each = run_all(prepare(state, probe), jobs, None, on="threads")
             return np.concatenate(list(on_each))
 
         return best_of_each_person(compare, (np.cumsum(chosen) - 1)[state[_OWNERS][rows]], attempts)

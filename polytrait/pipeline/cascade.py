@@ -65,7 +65,7 @@ def search(
             lambda trait: model.score(trait, templates[trait]),
             list(templates),
             None,
-            on="threads" if len(templates) > 1 else "caller",
+            on="threads",
         )
         return Search(model, dict(zip(templates, scores, strict=True)), np.arange(people))
     cascade = _Cascade(model, templates, always, min(_LEADERS, length))

@@ -147,7 +147,7 @@ def routes(station: Station) -> APIRouter:
         """List the enrolled people, or search them."""
         return await run("look", polytrait.people, station.gallery.place, **listing.model_dump())
 
-    @router.delete("/people", status_code=204)
+    @router.delete("/remove", status_code=204)
     async def remove(person: str) -> None:
         """Erase a person's name, alias, samples and templates."""
         await run("change", station.remove, person)

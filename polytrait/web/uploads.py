@@ -31,7 +31,7 @@ class Upload:
 
 def form_schema(*, person: bool = False) -> dict[str, Any]:
     """The request body, for the OpenAPI document."""
-    files = {"type": "array", "items": {"type": "string", "format": "binary"}}
+    files = {"type": "array", "minItems": 1, "items": {"type": "string", "format": "binary"}}
     walks = {"description": "Frames. Those whose file names share a folder, or have none, are one walk."}
     properties: dict[str, Any] = {trait: files | (walks if trait in SEQUENCES else {}) for trait in TRAITS}
     if person:

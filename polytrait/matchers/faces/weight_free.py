@@ -35,7 +35,7 @@ def enhance_features(grey: Picture) -> Lines:
 
 
 WEIGHT_FREE = Matcher(
-    ChainExtractor(Chain(cut_middle, enhance_features, orientation_code), Code),
+    ChainExtractor(Chain(cut_middle, enhance_features, orientation_code), Code, version=2),
     ShiftScorer(
         usual=0.37,
         prior=Prior(Tail(0.06, 0.022), genuine=0.22),

@@ -31,7 +31,7 @@ function form(samples, person) {
   const body = new FormData();
   if (person) body.append("person", person);
   for (const { trait, files, folder } of samples) {
-    for (const file of files) body.append(trait, file, folder ? `${folder}/${file.name}` : file.name);
+    for (const file of files) body.append(trait, file, `${folder || trait}/${file.name}`);
   }
   return body;
 }

@@ -54,7 +54,7 @@ export function peopleView(view) {
     outcome.replaceChildren(notice("busy", `Erasing ${person}…`));
     outcome.focus();
     try {
-      await call("DELETE", "people", { query: { person } });
+      await call("DELETE", "remove", { query: { person } });
       await load(offset, notice("good", `Erased ${person}`));
     } catch (error) {
       await load(offset, notice("bad", "Not removed", error.message));

@@ -17,8 +17,8 @@ export class Picker {
     this.traits = traits;
     this.changed = changed;
     const folder = this.#chooser({ webkitdirectory: true, name: "folder" });
-    const hint = element("p", { className: "hint" }, "Any traits will do. Drop pictures on them, or drop or ");
-    hint.append(button("choose a person's folder", () => folder.click()), folder);
+    const hint = element("p", { className: "hint" }, "Add any of these, or drop or");
+    hint.append(button("choose a whole folder", () => folder.click()), folder);
     place.replaceChildren(hint, element("div", { className: "slots" }, ...traits.map((t) => this.#slot(t))), this.#outcome);
     this.#takeDrops(place);
     this.offer(offered);
@@ -89,6 +89,7 @@ export class Picker {
     }));
     added.forEach((sample) => this.#show(sample));
     this.samples.push(...added);
+    this.samples.sort((a, b) => this.traits.indexOf(a.trait) - this.traits.indexOf(b.trait));
     this.changed(added);
   }
 
