@@ -79,8 +79,7 @@ class FuzzyIntegral(_OnUnitScale):
         return super().fit(pairs) | {"densities": densities, "lambda": np.array(sugeno_lambda(densities))}
 
     def fuse(self, state: State, pairs: Pairs) -> Array:
-        scaled = self.scaled(state, pairs)
-        scaled = np.where(pairs.present, scaled, mean_present(scaled)[:, None])
+        scaled = self.filled(state, pairs)
         order = np.argsort(-scaled)
         ordered, measures = np.take_along_axis(scaled, order, 1), state["densities"][order]
         for n in range(1, pairs.matchers):

@@ -32,11 +32,11 @@ class Listed(NamedTuple):
 
 _FAMILIES: dict[str, dict[str, Method]] = {
     "fixed": {
-        "sum": rules.FixedRule(rules.sum_present),
-        "product": rules.FixedRule(rules.product_present),
-        "max": rules.FixedRule(partial(np.nanmax, axis=1)),
-        "min": rules.FixedRule(partial(np.nanmin, axis=1)),
-        "median": rules.FixedRule(rules.median_present),
+        "sum": rules.FixedRule(rules.total),
+        "product": rules.FixedRule(rules.product),
+        "max": rules.FixedRule(partial(np.max, axis=1)),
+        "min": rules.FixedRule(partial(np.min, axis=1)),
+        "median": rules.FixedRule(partial(np.median, axis=1)),
         "weighted-sum": rules.WeightedSum(),
     },
     "density": {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from polytrait.arrays import Array, State
-from polytrait.fusion.base import Method, nonzero, sigmoid
+from polytrait.fusion.base import Method, mean_present, nonzero, sigmoid
 from polytrait.scores.pairs import Pairs
 from polytrait.scores.rates import Rates
 
@@ -140,7 +140,24 @@ class Normalising(Method):
     normalise: str = field(default="min-max", kw_only=True)
 
     def fit(self, pairs: Pairs, seed: int = 0) -> State:
-        return fit_normaliser(self.normalise, pairs)
+        state = fit_normaliser(self.normalise, pairs)
+        scaled = self.scaled(state, pairs)
+        return state | {"usual": np.array([np.nanmean(scaled, axis=0), nonzero(np.nanstd(scaled, axis=0))])}
 
     def scaled(self, state: State, pairs: Pairs) -> Array:
         return normalised(self.normalise, state, pairs)
+
+    def filled(self, state: State, pairs: Pairs) -> Array:
+        return fill_gaps(self.scaled(state, pairs), *state["usual"])
+
+
+def fill_gaps(values: Array, means: Array | float = 0, spreads: Array | float = 1) -> Array:
+    """A missing score becomes its matcher's usual one, moved the way that the pair's others are.
+
+    It moves just so far that impostors' sums vary alike with and without it, so a gap lets no more in.
+    """
+    if (present := ~np.isnan(values)).all():
+        return values
+    root = np.sqrt(present.sum(axis=1))
+    lean = mean_present((values - means) / spreads) * root / (root + np.sqrt(values.shape[1]))
+    return np.where(present, values, means + spreads * lean[:, None])

@@ -9,7 +9,6 @@ import numpy as np
 
 from polytrait.arrays import Array, State
 from polytrait.fusion.base import Method, mean_present, weights_of
-from polytrait.fusion.rules import sum_present
 from polytrait.scores.pairs import Pairs, ranks_within
 
 # The first rank of each band. Deep ranks are too seldom genuine to be counted one by one.
@@ -18,6 +17,11 @@ _BANDS = np.unique(np.rint(1.2 ** np.arange(100)))
 
 def ranks_of(pairs: Pairs) -> Array:
     return np.stack([ranks_within(pairs.probe, column) for column in pairs.scores.T], axis=1)
+
+
+def sum_present(values: Array) -> Array:
+    """All matchers' ranks are on one scale, so a missing one counts as the mean of the others."""
+    return np.asarray(mean_present(values) * values.shape[1])
 
 
 def _tie_break(ranks: Array) -> Array:

@@ -1,7 +1,4 @@
-"""Fixed rules (Kittler, Hatef, Duin and Matas, IEEE TPAMI 20(3), 1998), and weighted sums.
-
-A missing score counts as the mean of the pair's others, so that sums and products stay comparable.
-"""
+"""Fixed rules (Kittler, Hatef, Duin and Matas, IEEE TPAMI 20(3), 1998), and weighted sums."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,35 +7,27 @@ import numpy as np
 
 from polytrait.arrays import Array, State
 from polytrait.fusion.base import mean_present, nonzero, weights_of
-from polytrait.fusion.normalisers import NORMALISERS, Normalising
+from polytrait.fusion.normalisers import NORMALISERS, Normalising, fill_gaps
 from polytrait.scores.pairs import Pairs
 
 # A reference's own scores count as much as everyone's once it has this many.
 _OWN_IMPOSTORS, _OWN_GENUINE = 10, 2
 
 
-def sum_present(values: Array) -> Array:
-    return np.asarray(mean_present(values) * values.shape[1])
+def total(values: Array) -> Array:
+    return np.asarray(values.sum(axis=1))
 
 
-def product_present(values: Array) -> Array:
-    powers = values.shape[1] / (~np.isnan(values)).sum(axis=1)
-    return np.asarray(np.nanprod(values.clip(0), axis=1) ** powers)
-
-
-def median_present(values: Array) -> Array:
-    counts = (~np.isnan(values)).sum(axis=1, keepdims=True)
-    return np.asarray(
-        np.take_along_axis(np.sort(values), np.hstack([counts - 1, counts]) // 2, 1).mean(axis=1)
-    )
+def product(values: Array) -> Array:
+    return np.asarray(values.clip(0).prod(axis=1))
 
 
 @dataclass(frozen=True)
 class FixedRule(Normalising):
-    combine: Callable[[Array], Array] = sum_present
+    combine: Callable[[Array], Array] = total
 
     def __post_init__(self) -> None:
-        if self.combine is product_present and not NORMALISERS[self.normalise].is_bounded:
+        if self.combine is product and not NORMALISERS[self.normalise].is_bounded:
             raise ValueError(f"a product needs scores from 0 to 1, which {self.normalise} does not give")
 
     @property
@@ -46,7 +35,7 @@ class FixedRule(Normalising):
         return NORMALISERS[self.normalise].needs_truth
 
     def fuse(self, state: State, pairs: Pairs) -> Array:
-        return self.combine(self.scaled(state, pairs))
+        return self.combine(self.filled(state, pairs))
 
 
 @dataclass(frozen=True)
@@ -61,7 +50,7 @@ class WeightedSum(Normalising):
         return super().fit(pairs) | {"weights": weights_of(self.weights, pairs)}
 
     def fuse(self, state: State, pairs: Pairs) -> Array:
-        return mean_present(self.scaled(state, pairs), state["weights"])
+        return mean_present(self.filled(state, pairs), state["weights"])
 
 
 @dataclass(frozen=True)
@@ -77,7 +66,7 @@ class QualityWeighted(WeightedSum):
         fitness = (
             1 if pairs.quality is None else np.nan_to_num(pairs.quality / state["quality"], nan=1).clip(0)
         )
-        return mean_present(self.scaled(state, pairs), state["weights"] * fitness)
+        return mean_present(self.filled(state, pairs), state["weights"] * fitness)
 
 
 def powers(values: Array) -> Array:
@@ -128,4 +117,4 @@ class UserSpecific(Normalising):
         means, spreads, weights = (
             of_reference(state[name], pairs) for name in ("means", "spreads", "weights")
         )
-        return mean_present((self.scaled(state, pairs) - means) / spreads, weights)
+        return mean_present(fill_gaps((self.scaled(state, pairs) - means) / spreads), weights)

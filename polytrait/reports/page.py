@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from polytrait.reports import paper
@@ -10,7 +9,7 @@ from polytrait.reports.curves import draw_curves, draw_trust
 from polytrait.reports.figures import draw_accuracy, draw_sweeps, to_png
 from polytrait.reports.rendering import inline, render
 from polytrait.reports.results import Results
-from polytrait.reports.tables import Table, labels
+from polytrait.reports.tables import Table, is_large, labels
 
 
 def render_page(results: Results, tables: Mapping[str, Table]) -> str:
@@ -20,7 +19,10 @@ def render_page(results: Results, tables: Mapping[str, Table]) -> str:
         results=results,
         tables=tables,
         labels=labels(results),
-        cells={name: _filled_cells(results, name) for name in results.outcomes},
+        cells={
+            name: outcome.decisions.cells(len(results.people)) for name, outcome in results.outcomes.items()
+        },
+        is_large=is_large(results),
         accuracy_chart=_inline(draw_accuracy(results)),
         sweep_chart=_inline(draw_sweeps(results)) if results.sweeps else None,
         paper=paper,
@@ -28,12 +30,6 @@ def render_page(results: Results, tables: Mapping[str, Table]) -> str:
         promising=promising,
         trust_chart=_inline(draw_trust(promising)) if promising else None,
     )
-
-
-def _filled_cells(results: Results, name: str) -> list[tuple[int, int, int]]:
-    """Row, column and count. Drawing only these keeps the page small however many people there are."""
-    matrix = results.outcomes[name].decisions.confusion(len(results.people))
-    return [(row, column, int(matrix[row, column])) for row, column in np.argwhere(matrix).tolist()]
 
 
 def _inline(figure: Figure) -> str:

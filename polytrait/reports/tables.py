@@ -8,11 +8,13 @@ from typing import TypeAlias
 from polytrait.reports import paper
 from polytrait.reports.results import Results
 from polytrait.scores.curves import MOST_RANKS
-from polytrait.scores.decisions import Decisions, Share, precision_recall_f
+from polytrait.scores.decisions import Decisions, Share
 
 Cell: TypeAlias = str | int | float | Share | None
 
 _MEASURES = ("right", "rank-1", "strangers accepted", "enrolled refused", "wrong name")
+
+_MOST_IN_A_MATRIX = 500
 
 
 @dataclass(frozen=True)
@@ -97,27 +99,32 @@ def times(results: Results) -> Table:
     return Table("times", ["classifier", "training seconds", "recognition seconds"], rows)
 
 
+def is_large(results: Results) -> bool:
+    """Whether there are too many people for a row and a column each."""
+    return len(results.people) > _MOST_IN_A_MATRIX
+
+
 def per_person(results: Results) -> Table:
     rows: list[list[Cell]] = []
     for name, outcome in results.outcomes.items():
-        matrix = outcome.decisions.confusion(len(results.people))
-        for person, attempts, figures in zip(
-            labels(results), matrix.sum(axis=1), precision_recall_f(matrix), strict=True
-        ):
-            rows.append(
-                [
-                    name,
-                    person,
-                    int(attempts),
-                    *(None if math.isnan(f) else round(float(f), 4) for f in figures),
-                ]
-            )
+        figures = outcome.decisions.per_person(len(results.people)).tolist()
+        for person, (attempts, *shares) in zip(labels(results), figures, strict=True):
+            if not (is_large(results) and math.isnan(shares[-1])):
+                rows.append(
+                    [name, person, int(attempts), *(None if math.isnan(s) else round(s, 4) for s in shares)]
+                )
     return Table("per-person", ["classifier", "person", "attempts", "precision", "recall", "F-score"], rows)
 
 
 def confusion(results: Results, name: str) -> Table:
-    people, matrix = labels(results), results.outcomes[name].decisions.confusion(len(results.people))
-    rows = [[person, *counts] for person, counts in zip(people, matrix.tolist(), strict=True)]
+    people, decisions = labels(results), results.outcomes[name].decisions
+    if is_large(results):
+        cells: list[list[Cell]] = [
+            [people[r], people[c], count] for r, c, count in decisions.cells(len(results.people))
+        ]
+        return Table(f"confusion-{name}", ["truth", "answer", "attempts"], cells)
+    matrix = decisions.confusion(len(results.people)).tolist()
+    rows = [[person, *counts] for person, counts in zip(people, matrix, strict=True)]
     return Table(f"confusion-{name}", ["truth \\ answer", *people], rows)
 
 

@@ -1,6 +1,7 @@
 """Counting right and wrong decisions. People are numbered from 0, and `UNKNOWN` is nobody enrolled."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,9 +76,21 @@ class Decisions:
         np.add.at(matrix, (self.truth, self.answers), 1)
         return matrix
 
+    def cells(self, people: int) -> list[tuple[int, int, int]]:
+        """Row, column and count of the confusion matrix's cells that are not 0."""
+        places = np.column_stack([self.truth, self.answers]) % (people + 1)
+        return [
+            (row, column, count)
+            for (row, column), count in sorted(Counter(map(tuple, places.tolist())).items())
+        ]
 
-def precision_recall_f(confusion: Array) -> Array:
-    """(classes, 3), from 0 to 1. NaN where the class was never answered, never probed, or neither."""
-    right, answered, probed = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
-    with np.errstate(invalid="ignore"):
-        return np.stack([right / answered, right / probed, 2 * right / (answered + probed)], axis=1)
+    def per_person(self, people: int) -> Array:
+        """Rows of attempts, precision, recall and F-score, with unknown last. NaN if nothing counts."""
+        probed, answered, right = (
+            np.bincount(numbers % (people + 1), minlength=people + 1)
+            for numbers in (self.truth, self.answers, self.truth[self.truth == self.answers])
+        )
+        with np.errstate(invalid="ignore"):
+            return np.stack(
+                [probed, right / answered, right / probed, 2 * right / (answered + probed)], axis=1
+            )

@@ -67,19 +67,17 @@ def test_robust_estimators_solve_their_equations_and_ignore_outliers(listed, fus
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("sum", [1.5, 1.5]),
-        ("product", [0.072, 0.16**1.5]),
-        ("max", [0.9, 0.8]),
-        ("min", [0.2, 0.2]),
-        ("median", [0.4, 0.5]),
-    ],
+    ("name", "expected"), [("sum", 1.5), ("product", 0.072), ("max", 0.9), ("min", 0.2), ("median", 0.4)]
 )
 def test_fixed_rules(listed, fused, name, expected):
-    assert fused(name, listed([[0.2, 0.9, 0.4], [0.2, nan, 0.8]]), normalise="none") == pytest.approx(
-        expected
-    )
+    assert fused(name, listed([[0.2, 0.9, 0.4]]), normalise="none") == pytest.approx([expected])
+
+
+def test_a_missing_score_changes_neither_the_mean_nor_the_spread_of_impostors_sums(listed, fused):
+    scores = np.random.default_rng(0).normal([9, 5, 0], size=(8000, 3))
+    scores[4000:, 2] = nan
+    whole, lacking = fused("sum", listed([], scores), normalise="none").reshape(2, -1)
+    assert [lacking.mean(), lacking.std()] == pytest.approx([whole.mean(), whole.std()], abs=0.1)
 
 
 def test_weights_by_hand_by_error_and_by_quality(listed, fused):
@@ -172,8 +170,8 @@ def test_fuzzy_integrals(listed, fused):
 
 def test_a_tree_is_its_methods_in_turn(listed):
     tree = parse_method("Sum(max(a, 2), c)", {"normalise": "none"}, ["a", "b", "c"])
-    pairs = listed([[1, 5, 2], [nan, nan, 3]])
-    assert tree.fuse(tree.fit(pairs), pairs).tolist() == [7, 6]
+    pairs = listed([[1, 5, 2], [4, 0, 3], [nan, nan, nan]])
+    np.testing.assert_equal(tree.fuse(tree.fit(pairs), pairs), [7, 7, nan])
 
 
 @pytest.mark.parametrize(

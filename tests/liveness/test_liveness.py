@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import polytrait
 from polytrait.classifiers import ABagging, AStacking
-from polytrait.liveness.texture import local_binary_patterns, local_phase, residual_runs
+from polytrait.liveness.texture import describe_texture, local_binary_patterns, local_phase, residual_runs
 
 
 def finger(person, take=0, *, fake=False):
@@ -128,3 +128,10 @@ def test_bad_models_and_folders(model, tmp_path):
         polytrait.train_liveness(tmp_path / "sets", tmp_path / "new")
     with pytest.raises(polytrait.PolytraitError, match="has 1 usable live pictures"):
         polytrait.train_liveness(tmp_path / "sets/train", tmp_path / "new")
+
+
+def test_the_texture_that_stored_models_of_format_1_rest_on_has_not_changed():
+    found = [np.sqrt(own) @ np.linspace(0, 1, len(own)) for own in describe_texture(finger(0))]
+    expected = [1.71, 1.66, 1.92, 2.52, 2.28, 3.38, 3.57, 2.38, 6.47, 6.75]
+    expected += [8.07, 7.19, 5.97, 7.34, 10.85, 9.33, 11.57, 6.17, 9.1]
+    assert found == pytest.approx(expected, rel=0.02)

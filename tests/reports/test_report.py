@@ -67,3 +67,12 @@ def test_a_new_report_removes_the_last_ones_tables_and_nothing_else(paper_galler
     (tmp_path / "confusion-mine.csv").touch()
     polytrait.evaluate(paper_gallery, {"synthetic-001": {"vein": attempt / "vein"}}, tmp_path)
     assert {path.stem[10:] for path in tmp_path.glob("confusion-*")} == {"vein", "super-3", "mega", "mine"}
+
+
+def test_a_large_gallerys_confusion_is_a_list(gallery, cohort, tmp_path, monkeypatch):
+    monkeypatch.setattr("polytrait.reports.tables._MOST_IN_A_MATRIX", 2)
+    polytrait.evaluate(gallery, cohort, tmp_path)
+    table = json.loads((tmp_path / "report.json").read_text())["tables"]["confusion-mega"]
+    assert table["rows"][0] == ["synthetic-001", "synthetic-001", 1]
+    assert table["rows"][-1] == ["(unknown)", "(unknown)", 1]
+    assert 'class="matrix"' not in (tmp_path / "report.html").read_text()

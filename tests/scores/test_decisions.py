@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from polytrait.scores.decisions import UNKNOWN, Decisions, Share, precision_recall_f
+from polytrait.scores.decisions import UNKNOWN, Decisions, Share
 
 
 @given(st.integers(0, 300), st.integers(0, 300).filter(bool))
@@ -24,6 +24,7 @@ def test_counts_agree_with_scikit_learn(pairs):
     matrix = decisions.confusion(4)
     assert np.array_equal(matrix, confusion_matrix(truth, answers, labels=labels))
     expected = precision_recall_fscore_support(truth, answers, labels=labels, zero_division=np.nan)[:3]
-    np.testing.assert_allclose(precision_recall_f(matrix).T, expected)
+    np.testing.assert_allclose(decisions.per_person(4).T[1:], expected)
+    assert decisions.cells(4) == [(*cell, matrix[*cell]) for cell in np.argwhere(matrix)]
     kinds = decisions.right, decisions.strangers_accepted, decisions.refused, decisions.misnamed
     assert sum(share.count for share in kinds) == len(pairs)
