@@ -16,7 +16,7 @@ from benchmarks.living import measure_enrolment, measure_growth, measure_kills
 from benchmarks.matchers import measure_matchers, measure_robustness
 from benchmarks.peers import measure_against_peers
 from benchmarks.pictures import measure_liveness, measure_merging
-from benchmarks.scale import measure_cascade, measure_scale, measure_training
+from benchmarks.scale import measure_cascade, measure_cluster, measure_scale, measure_training
 from benchmarks.serving import measure_serving
 from benchmarks.speed import measure_speed
 
@@ -56,7 +56,8 @@ parts = {
     "enrolment": lambda: measure_enrolment(study(cohorts[-1]), output),
     "scores": lambda: measure_many_scores(output),
     "scale": lambda: measure_scale(study(cohorts[-1]), cohorts[-1], output),
-    "training": lambda: measure_training(cohorts[-1], output),
+    "training": lambda: measure_training(output),
+    "cluster": lambda: measure_cluster(cohorts[-1], output),
     "serving": lambda: measure_serving(cohorts[-1], output),
     "kills": lambda: measure_kills(output),
     "reproduction": lambda: [measure_accuracy(manifest, output) for manifest in cohorts],

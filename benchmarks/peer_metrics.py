@@ -13,7 +13,7 @@ from bob.measure.calibration import cllr, min_cllr
 from pyeer.cmc_stats import get_cmc_curve
 from pyeer.eer_info import get_eer_stats
 
-float = float  # pyeer uses this alias, which numpy has dropped
+vars(np)["float"] = float  # pyeer uses this alias, which numpy has dropped
 path = sys.argv[1]
 impostor, genuine = split(path)
 stats = get_eer_stats(genuine, impostor)

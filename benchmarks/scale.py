@@ -1,14 +1,16 @@
 """Galleries of up to 100,000 people: the real ones of a task, and generated fillers."""
 
-import itertools
+import os
 import statistics
 import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 from distributed import LocalCluster
 
@@ -132,18 +134,27 @@ def _cell(counts: Counter[str]) -> str:
     return "{cascade} / {full} / {known}; {named}/{strangers}".format_map(counts).rjust(32)
 
 
-def measure_training(manifest: Path, output: Path) -> None:
+def _draw_prints(folder: Path, person: int) -> None:
+    for take in range(2):
+        if not (path := folder / f"{person}/right-finger/{take}.png").exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(encode(polytrait.draw("right-finger", person, take)))
+
+
+def measure_training(output: Path) -> None:
     print("\nTraining on drawn people with two fingerprints each, from files")
     for people in (1000, 5000):
-        for person, take in itertools.product(range(people), range(2)):
-            if not (path := output / f"drawn/{person}/right-finger/{take}.png").exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(encode(polytrait.draw("right-finger", person, take)))
+        list(run_all(partial(_draw_prints, output / "drawn"), range(people), None, on="threads"))
         print(f"  {people} people:", end="")
         watch("train", output / "drawn", "-o", output / "drawn.gallery", "--force")
-    print(f"{manifest.stem} on this machine, then on a Dask cluster of its cores (the client's memory alone)")
-    with LocalCluster(threads_per_worker=1, dashboard_address=None, host="127.0.0.1") as cluster:
-        for where in ((), ("--scheduler", cluster.scheduler_address)):
-            watch("train", manifest, "-o", gallery := output / "spread.gallery", "--force", *where)
-            watch("identify", gallery, "--batch", manifest, *where)
-            watch("evaluate", gallery, manifest, "-o", output / "spread", *where)
+
+
+def measure_cluster(manifest: Path, output: Path) -> None:
+    print(f"\n{manifest.stem} on a Dask cluster of this machine's cores; the memory is the client's")
+    # Dask leaves a setting of the allocator in the environment, which would slow every later command.
+    with patch.dict(os.environ):
+        cluster = LocalCluster(threads_per_worker=1, dashboard_address=None, host="127.0.0.1")
+    with cluster:
+        where = "--scheduler", cluster.scheduler_address
+        watch("train", manifest, "-o", gallery := output / "spread.gallery", "--force", *where)
+        watch("identify", gallery, "--batch", manifest, *where)
