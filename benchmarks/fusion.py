@@ -71,13 +71,13 @@ def _beside_peers(files: list[Path], python: Path, output: Path) -> None:
             f"  fuse then metrics, from {kind}: {ours:.1f} s, {sum(seconds) / ours:.1f}x as fast (target 5)"
         )
 
-    print("  EER; FNMR at 1%, 0.1% and 0.01%; within rank 1 and 5; Cllr and its least")
+    print("  EER; FNMR at 1%, 0.1% and 0.01%; within rank 1 and 5; Cllr")
     for path in (fused, *(output / path.name for path in files)):
         own = polytrait.metrics(path)
         figures = [e.value for e in (own.eer, *own.fnmr_at_fmr.values(), own.cmc[1], own.cmc[5], own.cllr)]
         script = Path(__file__).with_name("peer_metrics.py")
         peers = json.loads(subprocess.run([python, script, path], capture_output=True, check=True).stdout)
-        for who, values in ({"polytrait": [*figures, own.least_cllr]} | peers).items():
+        for who, values in ({"polytrait": figures} | peers).items():
             print(f"    {path.name:18}{who:10}{''.join(f'{value:9.4f}' for value in values)}")
 
 

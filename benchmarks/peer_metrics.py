@@ -9,7 +9,7 @@ from pathlib import Path
 import bob.measure
 import numpy as np
 from bob.bio.base.score.load import cmc, split
-from bob.measure.calibration import cllr, min_cllr
+from bob.measure.calibration import cllr
 from pyeer.cmc_stats import get_cmc_curve
 from pyeer.eer_info import get_eer_stats
 
@@ -32,7 +32,6 @@ figures = {
         ),
         *(100 * np.array(bob.measure.cmc(cmc(path)))[[0, 4]]),
         cllr(impostor, genuine),
-        min_cllr(impostor, genuine),
     ],
     "pyeer": [
         100 * value

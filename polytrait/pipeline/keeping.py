@@ -5,7 +5,6 @@ from dataclasses import fields
 from typing import Any
 
 from polytrait.datasets.samples import Sample
-from polytrait.fusion.nodes import FittedNode
 from polytrait.gallery.tables import Reader, StoredSample, Writer
 from polytrait.pipeline.extraction import Extracted
 from polytrait.pipeline.model import Classifier, Model
@@ -90,9 +89,9 @@ def kept_model(gallery: Reader) -> Model | None:
         people, seconds = state.pop("_people"), float(state.pop("_seconds"))
         classifiers[trait] = Classifier(state, people, decider, seconds)
     held_out = {voter: Share(*counts) for voter, counts in facts["held out"].items()}
-    learned = {
-        n.name: FittedNode(n, gallery.fitted(n.name))
-        for n in recipe.fusion
-        if n.learns and n.name in held_out
-    }
+    learned = {}
+    for node in (node for node in recipe.fusion if node.learns and node.name in held_out):
+        from polytrait.fusion.nodes import FittedNode
+
+        learned[node.name] = FittedNode(node, gallery.fitted(node.name))
     return Model(recipe, facts["people"], classifiers, held_out, learned)

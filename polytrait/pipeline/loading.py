@@ -8,7 +8,6 @@ from pathlib import Path
 from polytrait.gallery.store import changing, reading
 from polytrait.pipeline.keeping import kept_model
 from polytrait.pipeline.model import Model
-from polytrait.pipeline.training import current_model
 
 
 @dataclass(frozen=True)
@@ -41,5 +40,7 @@ def _load(path: Path) -> Loaded:
     with reading(path) as gallery:
         if model := kept_model(gallery):
             return Loaded(model, gallery.aliases())
+    from polytrait.pipeline.training import current_model
+
     with changing(path) as writer:
         return Loaded(current_model(writer), writer.aliases())

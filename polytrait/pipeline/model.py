@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from polytrait.arrays import Array, State
-from polytrait.fusion.nodes import FittedNode
 from polytrait.matchers.base import Template
 from polytrait.pipeline.recipe import Recipe
 from polytrait.scores.decisions import UNKNOWN, Share
 from polytrait.superclassifiers.calibration import Calibration
 from polytrait.superclassifiers.opinions import ANYONE, Doubt, Opinion, Question, Support, opinion_of
 from polytrait.superclassifiers.weighing import weigh
+
+if TYPE_CHECKING:
+    from polytrait.fusion.nodes import FittedNode
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class Model:
     people: Sequence[str]
     classifiers: Mapping[str, Classifier]
     held_out: Mapping[str, Share]  # each voter's right decisions on enrolment data held out in turn
-    learned: Mapping[str, FittedNode] = field(default_factory=dict)
+    learned: Mapping[str, "FittedNode"] = field(default_factory=dict)
     whole: Mapping[str, Array] = field(
         default_factory=dict
     )  # if `people` is a shortlist: each trait's holders
