@@ -51,14 +51,16 @@ def outcome(page):
 
 def test_identifying_by_keyboard_on_a_phone_keeps_a_name_as_text(page, server):
     page.set_viewport_size({"width": 360, "height": 700})
+    # Listened for from the start: a key press does not wait for a new listener to take effect.
+    page.on("filechooser", lambda chooser: chooser.set_files(vein(2)))
     page.goto(server.links[0])
     expect(outcome(page)).to_contain_text("No answer yet")
     assert "token" not in page.url
     for _ in range(3):  # the folder, gait, then vein
         page.keyboard.press("Tab")
-    with page.expect_file_chooser() as chooser:
-        page.keyboard.press("Enter")
-    chooser.value.set_files(vein(2))
+    expect(page.get_by_role("button", name="Add Vein pictures")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator(".slot li")).to_have_count(1)
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(outcome(page).locator("strong")).to_have_text(HOSTILE)
