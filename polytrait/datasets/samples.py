@@ -62,14 +62,14 @@ class Sample:
         if isinstance(self.origin, StoredSample):
             return replace(self, origin=tuple(self.read()))
         try:
-            frames = [Encoded(f.name, read_file(f)) if isinstance(f, Path) else f for f in self._frames()]
+            own = self._frames()
+            frames = [Encoded(f.name, read_file(f)) if isinstance(f, Path) else f for f in own]
         except SampleError:
             self.read()  # which says it as it would be said here
             raise
-        is_lone = not isinstance(self.origin, tuple) and self._frames()[0] is self.origin
-        return replace(
-            self, origin=frames[0] if is_lone and isinstance(frames[0], Encoded) else tuple(frames)
-        )
+        if own[0] is self.origin and isinstance(frames[0], Encoded):
+            return replace(self, origin=frames[0])
+        return replace(self, origin=tuple(frames))
 
     def _frames(self) -> Sequence[Frame]:
         assert not isinstance(self.origin, StoredSample)

@@ -12,7 +12,7 @@ import numpy as np
 from polytrait.arrays import Array, State
 from polytrait.fusion.base import Method, nonzero, weights_of
 from polytrait.fusion.normalisers import Normalising
-from polytrait.scores.pairs import Pairs, group_best
+from polytrait.scores.pairs import Pairs, group_best, rows_by_group
 from polytrait.scores.rates import Rates
 from polytrait.scores.searches import Searches
 from polytrait.superclassifiers.opinions import halfway_threshold, opinion_of
@@ -76,8 +76,7 @@ class ProgrammingBoosting(Normalising):
 
     def fuse(self, state: State, pairs: Pairs) -> Array:
         scaled, fused = self.scaled(state, pairs), np.empty(len(pairs))
-        order = np.argsort(pairs.probe, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(pairs.probe[order])) + 1):
+        for rows in rows_by_group(pairs.probe):
             voters, own = np.flatnonzero(pairs.present[rows].any(axis=0)), np.nan_to_num(scaled[rows])
             opinions = [opinion_of(own[:, voter], state["thresholds"][voter]) for voter in voters]
             fused[rows] = boosting(opinions, state["accuracies"][voters].tolist()).scores

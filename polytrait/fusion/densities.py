@@ -11,7 +11,7 @@ import numpy as np
 from polytrait.arrays import Array, State
 from polytrait.fusion.base import NORMAL_SCORES, NORMAL_SHARES, Method, nonzero, thinned
 from polytrait.fusion.normalisers import median_and_deviation
-from polytrait.scores.pairs import Pairs
+from polytrait.scores.pairs import Pairs, rows_by_group
 
 _POINTS = 1024
 # A discrete component holds this share of a class, and many times as much as the values beside it.
@@ -99,9 +99,7 @@ class LikelihoodRatio(Method):
 def _by_pattern(values: Array) -> Iterator[tuple[Array, Array]]:
     """Rows that lack the same columns, and the columns that they have."""
     present = ~np.isnan(values)
-    patterns = present @ (1 << np.arange(values.shape[1]))
-    order = np.argsort(patterns, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(patterns[order])) + 1):
+    for rows in rows_by_group(present @ (1 << np.arange(values.shape[1]))):
         yield rows, np.flatnonzero(present[rows[0]])
 
 

@@ -121,18 +121,6 @@ NORMALISERS = {
 }
 
 
-def fit_normaliser(name: str, pairs: Pairs) -> State:
-    columns = zip(pairs.scores.T, pairs.present.T, strict=True)
-    return {
-        "scaling": np.array([NORMALISERS[name].fit(s[kept], pairs.genuine[kept]) for s, kept in columns]).T
-    }
-
-
-def normalised(name: str, state: State, pairs: Pairs) -> Array:
-    with np.errstate(invalid="ignore"):
-        return NORMALISERS[name].apply(pairs.scores, *state["scaling"])
-
-
 @dataclass(frozen=True)
 class Normalising(Method):
     """A method that combines normalised scores."""
@@ -140,12 +128,14 @@ class Normalising(Method):
     normalise: str = field(default="min-max", kw_only=True)
 
     def fit(self, pairs: Pairs, seed: int = 0) -> State:
-        state = fit_normaliser(self.normalise, pairs)
+        fit, columns = NORMALISERS[self.normalise].fit, zip(pairs.scores.T, pairs.present.T, strict=True)
+        state = {"scaling": np.array([fit(own[kept], pairs.genuine[kept]) for own, kept in columns]).T}
         scaled = self.scaled(state, pairs)
         return state | {"usual": np.array([np.nanmean(scaled, axis=0), nonzero(np.nanstd(scaled, axis=0))])}
 
     def scaled(self, state: State, pairs: Pairs) -> Array:
-        return normalised(self.normalise, state, pairs)
+        with np.errstate(invalid="ignore"):
+            return NORMALISERS[self.normalise].apply(pairs.scores, *state["scaling"])
 
     def filled(self, state: State, pairs: Pairs) -> Array:
         return fill_gaps(self.scaled(state, pairs), *state["usual"])

@@ -34,6 +34,10 @@ class Extracted:
     seconds: dict[str, float] = field(default_factory=dict)
     spoof: str | None = None  # names the sample, and says that it was judged fake
 
+    def light(self) -> "Extracted":
+        """Without the sample's own pictures, for sending elsewhere."""
+        return replace(self, sample=replace(self.sample, origin=()))
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -52,8 +56,7 @@ class Evidence:
         return [f"{s.sample.label}: {s.problems[trait]}" for s in self.samples if trait in s.problems]
 
     def light(self) -> "Evidence":
-        """Without the pictures, for sending elsewhere."""
-        samples = [replace(result, sample=replace(result.sample, origin=())) for result in self.samples]
+        samples = [result.light() for result in self.samples]
         return Evidence(replace(self.attempt, samples=[result.sample for result in samples]), samples)
 
     def offers(self, trait: str) -> bool:
@@ -132,7 +135,7 @@ class _Unreadable(Sample):
 
 def _extract(options: dict[str, Any], sample: Sample) -> Extracted:
     """The caller has the sample, so its pictures need not travel back."""
-    return replace(extract(sample, **options), sample=replace(sample, origin=()))
+    return extract(sample, **options).light()
 
 
 def gather_evidence(

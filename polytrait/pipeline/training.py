@@ -122,8 +122,10 @@ def train(
             draft.set_fact("seed", seed)
             draft.set_fact("notes", notes_with_warning(dataset.notes, model.people))
     training = replace(Training.of(dataset, enrolment, model), duplicates=duplicates)
+    if len(model.people) <= MOST_SEARCHED:
+        return training
     unsearched = f"Among over {MOST_SEARCHED} people, only copies of one picture show who is enrolled twice."
-    return replace(training, notes=[*training.notes, *[unsearched] * (len(model.people) > MOST_SEARCHED)])
+    return replace(training, notes=[*training.notes, unsearched])
 
 
 class Rebuilt(NamedTuple):
@@ -156,9 +158,8 @@ def current_model(gallery: Writer) -> Model:
 def check_size(where: object, recipe: Recipe, counts: Counter[str]) -> None:
     """From the number of samples of each trait."""
     count, trait = max((sum(counts[label] for label in feeding(trait)), trait) for trait in TRAITS)
-    if count > MAX_SAMPLES_PER_TRAIT and count > (
-        limit := MAX_SCALING_SAMPLES if scales(recipe) else MAX_SAMPLES_PER_TRAIT
-    ):
+    limit = MAX_SCALING_SAMPLES if scales(recipe) else MAX_SAMPLES_PER_TRAIT
+    if count > limit:
         raise PolytraitError(f"{where}: {count} {trait} samples are over the limit of {limit}")
 
 

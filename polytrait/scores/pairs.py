@@ -64,6 +64,11 @@ class Pairs:
         ]
 
 
+def rows_by_group(groups: Array) -> list[Array]:
+    order = np.argsort(groups, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+
+
 def group_best(groups: Array, values: Array, size: int) -> Array:
     """Each group's highest value; minus infinity if it has none."""
     best = np.full(size, -np.inf)
