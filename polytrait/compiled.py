@@ -10,10 +10,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(function: Function) -> Function:
-    """Other threads run meanwhile. Sums may be reordered, so that they use vector instructions."""
+    """Other threads run meanwhile. Sums may be reordered, so that they use vector instructions.
+
+    Prefer plain loops inside: numba takes up to seconds to compile each operation on whole arrays.
+    """
     options: dict[str, Any] = {
         "nogil": True,
         "error_model": "numpy",
+        # Else a helper is optimised twice: a run that compiles calls one copy, a run that loads the cache
+        # calls the other, and they round differently.
+        "forceinline": True,
         "fastmath": {"reassoc", "contract", "nsz", "arcp"},
     }
     return cast(Function, numba.njit(function, cache=True, **options))

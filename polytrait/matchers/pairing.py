@@ -153,7 +153,10 @@ def _match(
     places: Array, bits: Array, others: Array, other_bits: Array, likeness: Array
 ) -> tuple[complex, complex, Array, Array]:
     """The pose, then each minutia's partner and the pair's weight."""
-    count = (int(np.count_nonzero(others[CERTAINTY])) + 7) // 8 * 8  # whole vectors
+    count = 0
+    for j in range(MOST_MINUTIAE):
+        count += others[CERTAINTY, j] != 0
+    count = (count + 7) // 8 * 8  # whole vectors
     _likeness(bits, other_bits, count, likeness)
     pairs = _proposals(places, others, count, likeness)
     turn, shift = _pose(pairs, _consensus(pairs))
@@ -188,7 +191,7 @@ def _likeness(bits: Array, others: Array, count: int, likeness: Array) -> None:
 @compiled
 def _densities(bits: Array) -> Array:
     """Cylinder bits for each point in view. Scaling these is quicker than counting under every mask."""
-    densities = np.empty(bits.shape[1], _F)
+    densities = np.zeros(bits.shape[1], _F)
     for n in range(len(densities)):
         total = 0
         for word in range(FLOW_WORDS, MASK):
@@ -232,7 +235,7 @@ def _consensus(pairs: Array) -> Array:
     """Each pair's weight in the largest group of pairs that keep their distances and angles."""
     x, y, to_x, to_y, cos, sin, prior = pairs[0], pairs[1], pairs[2], pairs[3], pairs[4], pairs[5], pairs[6]
     size, slack, stretch = len(prior), _SLACK**2, _STRETCH**2
-    agreement = np.empty((size, size), _F)
+    agreement = np.zeros((size, size), _F)
     for m in range(size):
         row = agreement[m]
         for n in range(size):
@@ -249,34 +252,38 @@ def _consensus(pairs: Array) -> Array:
             span, to_span = dx * dx + dy * dy, to_dx * to_dx + to_dy * to_dy
             fit = max(_F(1) - (off_x * off_x + off_y * off_y) / (slack + stretch * span), _F(0))
             row[n] = fit * max(aligned - _ALIGNED, _F(0)) * min(span * to_span, _F(1)) / (_F(1) - _ALIGNED)
-    weights, support = prior.copy(), np.empty(size, _F)
+    weights: Array = prior.copy()
+    support = np.zeros(size, _F)
     for _ in range(3):
+        leader = 0
         for m in range(size):
             total, row = _F(0), agreement[m]
             for n in range(size):
                 total += row[n] * weights[n]
             support[m] = total * prior[m]
-        weights[:] = support / (support.max() + _F(1e-9))
-    leader = weights.argmax()
+            leader = m if support[m] > support[leader] else leader
+        for m in range(size):
+            weights[m] = support[m] / (support[leader] + _F(1e-9))
     agreement[leader, leader] = 1
-    group: Array = weights * agreement[leader]
-    return group
+    for m in range(size):
+        weights[m] *= agreement[leader, m]
+    return weights
 
 
 @compiled
 def _pose(pairs: Array, weights: Array) -> tuple[complex, complex]:
     """The turn and the shift, as complex numbers, that best take the probe onto the other print; else 0."""
-    total = weights.sum()
-    if total == 0:
-        return 0j, 0j
     middle = to_middle = facing = moment = 0j
-    spread = 0.0
+    total = spread = 0.0
     for n, weight in enumerate(weights):
         place, to_place = complex(pairs[0, n], pairs[1, n]), complex(pairs[2, n], pairs[3, n])
         middle, to_middle = middle + weight * place, to_middle + weight * to_place
         moment += weight * to_place * place.conjugate()
         spread += weight * (place.real**2 + place.imag**2)
         facing += weight * complex(pairs[4, n], pairs[5, n])
+        total += weight
+    if total == 0:
+        return 0j, 0j
     # The minutiae's own directions count as much as places this far from the middle do.
     lever = total * 30.0**2
     turn = (moment - to_middle * middle.conjugate() / total + lever * facing / abs(facing)) / (
@@ -288,7 +295,7 @@ def _pose(pairs: Array, weights: Array) -> tuple[complex, complex]:
 @compiled
 def _posed(places: Array, turn: complex, shift: complex) -> Array:
     size, cos, sin, length = places.shape[1], _F(turn.real), _F(turn.imag), _F(abs(turn) + 1e-9)
-    posed = np.empty((4, size), _F)
+    posed = np.zeros((4, size), _F)
     for i in range(size):
         posed[X, i] = places[X, i] * cos - places[Y, i] * sin + shift.real
         posed[Y, i] = places[X, i] * sin + places[Y, i] * cos + shift.imag
@@ -302,7 +309,7 @@ def _pair(moved: Array, others: Array, count: int, likeness: Array, tolerance: f
     """Each minutia's partner, and the pair's weight, which is 0 if a better one claims that partner."""
     x, y, cos, sin = others[X], others[Y], others[COS], others[SIN]
     size, scale = moved.shape[1], _F(1 / tolerance**2)
-    keys, claims = np.empty(size, np.int32), np.zeros(count, np.int32)
+    keys, claims = np.zeros(size, np.int32), np.zeros(count, np.int32)
     for i in range(size):
         best, row = np.int32(0), likeness[i]
         for j in range(count):
@@ -314,17 +321,18 @@ def _pair(moved: Array, others: Array, count: int, likeness: Array, tolerance: f
             best = max(best, _keyed(near * aligned * (max(row[j], _F(0)) + _F(0.15)), j))
         keys[i] = best
         claims[best & _INDEX] = max(claims[best & _INDEX], best)
-    weights = np.empty(size, _F)
+    weights = np.zeros(size, _F)
     for i in range(size):
         weights[i] = (keys[i] == claims[keys[i] & _INDEX]) * (keys[i] >> _INDEX_BITS) / _UNIT
-    return keys & _INDEX, weights
+        keys[i] &= _INDEX
+    return keys, weights
 
 
 @compiled
 def _stretched(posed: Array, others: Array, partners: Array, weights: Array) -> Array:
     """Move each minutia as the pairs round it ask. Its own pair has no say, or any pair would fit."""
     x, y, size = posed[X], posed[Y], posed.shape[1]
-    pull_x, pull_y, total = np.zeros(size, _F), np.zeros(size, _F), np.full(size, 0.1, _F)
+    pull_x, pull_y, total = np.zeros(size, _F), np.zeros(size, _F), np.zeros(size, _F)
     scale = _F(1) / _PULL**2
     for n in range(size):
         if weights[n] > 0:
@@ -337,8 +345,8 @@ def _stretched(posed: Array, others: Array, partners: Array, weights: Array) -> 
                 total[i] += say
     moved = posed.copy()
     for i in range(size):
-        moved[X, i] += pull_x[i] / total[i]
-        moved[Y, i] += pull_y[i] / total[i]
+        moved[X, i] += pull_x[i] / (total[i] + _F(0.1))
+        moved[Y, i] += pull_y[i] / (total[i] + _F(0.1))
     return moved
 
 

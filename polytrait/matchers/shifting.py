@@ -108,7 +108,8 @@ class ShiftScorer(Pairwise[Code]):
     def _against(self, code: Code, blocks: Array) -> Comparing:
         cells, corners, shifts, poses = self._search(code)
         seen = self._seen(cells, corners, shifts)
-        return lambda rows: _best_poses(seen, blocks, rows, poses, 2 * self.across + 1)
+        margin = np.abs(poses).max()
+        return lambda rows: _best_poses(seen, blocks, rows, poses, margin, 2 * self.across + 1)
 
     def _seen(self, cells: Array, corners: Array, shifts: Array) -> Array:
         """(blocks, planes and mask, shifts): what of the probe lies under each block at each shift."""
@@ -165,11 +166,10 @@ def _windows(cells: Array, stride: int) -> Array:
 
 
 @compiled
-def _best_poses(seen: Array, gallery: Array, rows: Array, poses: Array, width: int) -> Array:
+def _best_poses(seen: Array, gallery: Array, rows: Array, poses: Array, margin: int, width: int) -> Array:
     blocks, _, shifts = seen.shape
-    margin = np.abs(poses).max()
     agreement = np.zeros(shifts + 2 * width + 2, np.int16)
-    along_rows, total = np.zeros_like(agreement), np.zeros(shifts, np.int16)
+    along_rows, total = np.zeros(len(agreement), np.int16), np.zeros(shifts, np.int16)
     loosened = np.zeros((blocks, shifts + 2 * margin), np.int16)
     scores = np.empty(len(rows))
     for place, n in enumerate(rows):
