@@ -16,7 +16,13 @@ from benchmarks.living import measure_enrolment, measure_growth, measure_kills
 from benchmarks.matchers import measure_matchers, measure_robustness
 from benchmarks.peers import measure_against_peers
 from benchmarks.pictures import measure_liveness, measure_merging
-from benchmarks.scale import measure_cascade, measure_cluster, measure_scale, measure_training
+from benchmarks.scale import (
+    measure_cascade,
+    measure_cluster,
+    measure_minority,
+    measure_scale,
+    measure_training,
+)
 from benchmarks.serving import measure_serving
 from benchmarks.speed import measure_speed
 
@@ -43,6 +49,7 @@ if "POLYTRAIT_DATA" in os.environ:
         "liveness": lambda: measure_liveness(data, output),
         "merging": lambda: measure_merging(data, output),
         "cascade": lambda: measure_cascade(data),
+        "minority": lambda: measure_minority(data),
         "sheets": lambda: draw_sheets(data, output),
     }
 else:

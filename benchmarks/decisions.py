@@ -54,7 +54,7 @@ def _names(model: Model, probes: Sequence[Evidence], fpir: float = Question().fp
     return list(run_all(lambda evidence: answer(request, evidence).person, probes, None, on="threads"))
 
 
-def _count(model: Model, probes: Sequence[Evidence], fpir: float = Question().fpir) -> Counter[str]:
+def count(model: Model, probes: Sequence[Evidence], fpir: float = Question().fpir) -> Counter[str]:
     counts: Counter[str] = Counter()
     for evidence, name in zip(probes, _names(model, probes, fpir), strict=True):
         kind = "enrolled" if _owner(evidence) in model.people else "strangers"
@@ -63,7 +63,7 @@ def _count(model: Model, probes: Sequence[Evidence], fpir: float = Question().fp
     return counts
 
 
-def _summary(counts: Counter[str]) -> str:
+def summary(counts: Counter[str]) -> str:
     named, right = (
         Share(counts["strangers wrong"], counts["strangers"]),
         Share(counts["enrolled right"], counts["enrolled"]),
@@ -84,7 +84,7 @@ def promise_on(study: Study) -> dict[int | None, Counter[str]]:
             model = fit_model(study.recipe, [r for r in study.enrolment if r.sample.person in chosen], 0)
             strangers = [evidence for evidence in study.probes if _owner(evidence) not in chosen]
             strangers = [strangers[n] for n in random.permutation(len(strangers))[:STRANGERS_A_GALLERY]]
-            counts[size] += _count(
+            counts[size] += count(
                 model, [*(e for e in study.probes if _owner(e) in chosen), *strangers], RATE
             )
     return counts
@@ -99,7 +99,7 @@ def measure_promise(data: Path) -> None:
         print(f"  {task!s:24}{''.join(f'{_cell(c):>14}' for c in counts.values())}", flush=True)
         pooled = {size: pooled[size] + counts[size] for size in SIZES}
     for size, total in pooled.items():
-        print(f"  pooled, {size or 'all'}: {_summary(total)}")
+        print(f"  pooled, {size or 'all'}: {summary(total)}")
     print("  Targets: at most 1% named; 90% identified with all enrolled, and 85% with 2, 5 and 20.")
 
 
@@ -118,11 +118,13 @@ def _joined(samples: Sequence[Extracted]) -> Evidence:
 def measure_cohort(study: Study, name: str) -> None:
     print(f"\nDecisions on {name}, by default")
     model, random = fit_model(study.recipe, study.enrolment, 0), np.random.default_rng(0)
-    print(f"  all traits: {_summary(_count(model, study.probes))}")
-    for count, target in ((3, " (target 98%)"), (2, "")):
+    print(f"  all traits: {summary(count(model, study.probes))}")
+    for pictures, target in ((3, " (target 98%)"), (2, "")):
         drawn = [study.probes[n].samples for n in random.integers(len(study.probes), size=2 * DRAWS)]
-        few = [_joined([samples[n] for n in random.permutation(len(samples))[:count]]) for samples in drawn]
-        print(f"  any {count} pictures: {_summary(_count(model, few))}{target}")
+        few = [
+            _joined([samples[n] for n in random.permutation(len(samples))[:pictures]]) for samples in drawn
+        ]
+        print(f"  any {pictures} pictures: {summary(count(model, few))}{target}")
 
     known = [evidence for evidence in study.probes if _owner(evidence) in model.people]
     for title, most in (("half each", None), ("one trait each", 2)):

@@ -79,7 +79,7 @@ def fillers(
     for start in range(0, people, _AT_ONCE):
         names = [f"filler-{n}" for n in range(start, min(start + _AT_ONCE, people))]
         yield [
-            Extracted(sample, f"{trait} {start} {n}", [], {trait: template})
+            Extracted(sample, f"{trait} {start} {n}", [], {trait: template}, seconds={trait: 0})
             for trait, make in makers.items()
             for samples in [[Sample(trait, (), "", name) for name in names]]
             for n, template in enumerate(make(counts[trait] * len(names)))

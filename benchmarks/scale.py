@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
 from unittest.mock import patch
@@ -15,8 +16,8 @@ from unittest.mock import patch
 from distributed import LocalCluster
 
 import polytrait
-from benchmarks.decisions import RATE, Study
-from benchmarks.fillers import filled_model, write_filled
+from benchmarks.decisions import RATE, Study, count, summary
+from benchmarks.fillers import filled_model, fillers, write_filled
 from benchmarks.speed import complete_attempts, watch
 from benchmarks.tasks import TASKS
 from polytrait.datasets.sources import read_source
@@ -132,6 +133,20 @@ def measure_cascade(data: Path) -> None:
 
 def _cell(counts: Counter[str]) -> str:
     return "{cascade} / {full} / {known}; {named}/{strangers}".format_map(counts).rjust(32)
+
+
+def measure_minority(data: Path) -> None:
+    """Real people are more alike than the fillers on whom the gallery is mostly calibrated."""
+    print(f"\nReal people among 1,000 with fillers, all trained together, at fpir {RATE} and by default")
+    pooled = [Counter(), Counter()]
+    for task in TASKS:
+        study = Study.of(data / f"{task.manifest}.csv", [task.trait])
+        chunks = fillers(study.enrolment, 1000 - len({result.sample.person for result in study.enrolment}))
+        model = fit_model(study.recipe, [*study.enrolment, *chain(*chunks)], 0)
+        counts = [count(model, study.probes, RATE), count(model, study.probes)]
+        pooled = [total + own for total, own in zip(pooled, counts, strict=True)]
+        print(f"  {task!s:24}{'; '.join(map(summary, counts))}", flush=True)
+    print(f"  {'pooled':24}{'; '.join(map(summary, pooled))}")
 
 
 def _draw_prints(folder: Path, person: int) -> None:

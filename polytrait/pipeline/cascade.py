@@ -88,21 +88,14 @@ class _Cascade:
         self._evidence = {trait: np.zeros(len(model.people)) for trait in templates}
         self._scores: dict[str, Scored] = {}
 
-    def _calibration(self, trait: str) -> Calibration:
-        decider = self._model.classifiers[trait].decider
-        assert isinstance(decider, Calibration)
-        return decider
-
     def _hear(self, trait: str, people: Array, ratios: Array) -> None:
         self._evidence[trait][people] = ratios
         self._kept[people[_highest(ratios, self._leaders)]] = True
 
     def _record(self, scored: Scored) -> None:
-        calibration, self._scores[scored.trait] = self._calibration(scored.trait), scored
-        ratios = np.max(
-            [calibration.ratios(*own) for own in zip(scored.rows, scored.qualities, strict=True)], axis=0
-        )
-        self._hear(scored.trait, scored.columns, ratios)
+        self._scores[scored.trait] = scored
+        ratios = self._model.classifiers[scored.trait].ratios(scored)
+        self._hear(scored.trait, scored.columns, np.max(ratios, axis=0))
 
     def screen(self, witnesses: float) -> None:
         model, cheap = self._model, [trait for trait in self._templates if trait not in self.costly]
@@ -118,8 +111,8 @@ class _Cascade:
                 rough = scorer.unadjusted(classifier.state, singles, chosen, roughly=True)
                 # A place among so many says how rarely a stranger would do as well.
                 surprise = np.log(chosen.sum() / (1 + np.argsort(np.argsort(-rough)).min(axis=0)))
-                ratios = self._calibration(trait).ratios_of_surprise(surprise, None)
-                self._hear(trait, classifier.people[chosen], ratios)
+                assert isinstance(classifier.decider, Calibration)
+                self._hear(trait, classifier.people[chosen], classifier.decider.ratios(surprise, None))
                 heard[source_of(trait)][classifier.people[chosen]] = True
 
     def narrow(self, length: int) -> None:
@@ -142,6 +135,7 @@ class _Cascade:
             list(own),
             [template.quality for template in own.values()],
             rows[:, typical[chosen]],
+            rows,
         )
         self._record(scored)
 
@@ -153,7 +147,11 @@ class _Cascade:
             kept = self._left[scored.columns]
             typical = scored.rows if scored.typical is None else scored.typical
             scores[trait] = replace(
-                scored, columns=places[scored.columns[kept]], rows=scored.rows[:, kept], typical=typical
+                scored,
+                columns=places[scored.columns[kept]],
+                rows=scored.rows[:, kept],
+                typical=typical,
+                compared=scored.crowd,
             )
             holders[trait] = np.zeros(len(places), bool)
             holders[trait][self._model.classifiers[trait].people] = True

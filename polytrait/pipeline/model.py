@@ -28,6 +28,11 @@ class Scored:
     samples: Sequence[int]  # each row's place in the attempt
     qualities: Sequence[float | None]
     typical: Array | None = None  # if `columns` is a shortlist, the rows against a fair sample of people
+    compared: Array | None = None  # and against all who were scored in full
+
+    @property
+    def crowd(self) -> Array:
+        return self.rows if self.compared is None else self.compared
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,15 @@ class Classifier:
     def can_decide(self) -> bool:
         return isinstance(self.decider, Calibration) or bool(np.isfinite(self.decider))
 
+    def ratios(self, scored: Scored) -> list[Array]:
+        """Each row's log-likelihood ratios."""
+        calibration = self.decider
+        assert isinstance(calibration, Calibration)
+        return [
+            calibration.ratios(calibration.tail.surprise_among(row, crowd, len(self.people)), quality)
+            for row, crowd, quality in zip(scored.rows, scored.crowd, scored.qualities, strict=True)
+        ]
+
     def opinion(
         self, scored: Scored, people: int, question: Question = ANYONE, whole: Array | None = None
     ) -> Opinion:
@@ -56,15 +70,10 @@ class Classifier:
             voted = opinion_of(spread(scored.rows[0]), decider)
             return replace(voted, holders=holders, quality=scored.qualities[0])
         supports = [
-            Support(
-                scored.trait,
-                sample,
-                spread(decider.ratios(row, quality)),
-                holders,
-                decider.among_strangers(quality),
-                whole,
+            Support(scored.trait, sample, spread(ratios), holders, decider.among_strangers(quality), whole)
+            for ratios, sample, quality in zip(
+                self.ratios(scored), scored.samples, scored.qualities, strict=True
             )
-            for row, sample, quality in zip(scored.rows, scored.samples, scored.qualities, strict=True)
         ]
         quality = max((quality for quality in scored.qualities if quality is not None), default=None)
         return replace(weigh(supports, question), holders=holders, quality=quality)

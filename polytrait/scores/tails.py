@@ -15,6 +15,10 @@ _PRIOR_PAIRS = 30
 # Measured tails fall off a little more slowly far out than where they can be counted.
 _MARGIN = 1.1
 _TWIN = 6
+# The third to the ninth highest of at least thirty. The first may be the person, and the second their twin.
+_RUNNERS_UP, _CROWD = np.arange(3, 10), 30
+# So few are noisy: their gaps may be this many times wider, and their surprise this much more, than is due.
+_WIDER, _HIGHER = 1.2, 0.5
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,23 @@ class Tail:
     def surprise(self, scores: Array) -> Array:
         """About minus the log of the share of strangers who score as high. Positive, and in order."""
         return np.asarray(np.logaddexp(0, (scores - self.start) / self.scale - np.log(_SHARE)))
+
+    def surprise_among(self, scores: Array, crowd: Array, people: int) -> Array:
+        """As `surprise`, but less where the same sample's runners-up lie too high or too far apart.
+
+        They do when it resembles a minority of the gallery, such as one sensor's, whose tail is longer.
+        `crowd` is its scores against all `people`, or against the likeliest of them.
+        """
+        surprise, last = self.surprise(scores), _RUNNERS_UP[-1]
+        if len(crowd) < _CROWD:
+            return surprise
+        highest = self.surprise(np.sort(np.partition(crowd, -last)[-last:])[-_RUNNERS_UP])
+        # In an exponential tail, the gap below the k-th highest is on average its scale over k.
+        stretch = max(1, np.mean(-np.diff(highest) * _RUNNERS_UP[:-1]) / _WIDER)
+        foot, due = max(highest[-1], 1e-9), np.log(people / last) + _HIGHER
+        return np.asarray(
+            np.minimum(surprise, foot) * min(1, due / foot) + (surprise - foot).clip(0) / stretch
+        )
 
     def updated(self, scores: Array, pairs: float) -> "Tail":
         """After seeing strangers' scores from this many pairs of people. Bad news counts in full at once."""

@@ -58,15 +58,12 @@ class Calibration:
         score = np.average([self.prior.genuine, seen], weights=[_PRIOR_SAMPLES, len(self.genuine)])
         return float(self.tail.surprise(score))
 
-    def ratios(self, scores: Array, quality: float | None) -> Array:
-        return self.ratios_of_surprise(self.tail.surprise(scores), quality)
-
     def among_strangers(self, quality: float | None) -> Array:
         """The share of strangers whose ratio, rounded up, is each of the table's."""
-        places = np.ceil((self.ratios_of_surprise(_SURPRISES[1:], quality) - LOWEST) / STEP).astype(int)
+        places = np.ceil((self.ratios(_SURPRISES[1:], quality) - LOWEST) / STEP).astype(int)
         return np.bincount(places.clip(0, BINS - 1), _SHARES, BINS)
 
-    def ratios_of_surprise(self, surprise: Array, quality: float | None) -> Array:
+    def ratios(self, surprise: Array, quality: float | None) -> Array:
         """A poorer sample is expected to score lower and to fail more often, so a miss tells less."""
         usual = float(self.qualities.mean()) if len(self.qualities) else 0
         fitness = np.clip(quality / usual, *_QUALITY_RANGE) if quality is not None and usual else 1

@@ -24,6 +24,28 @@ def test_a_twin_is_left_out_but_a_sensor_that_flatters_everyone_is_not():
     assert without_twin(np.array([[38, 40, 39.0]]), Tail(0, 1)).shape == (1, 3)
 
 
+@pytest.mark.parametrize(("minority", "stretch"), [(50, 3), (200, 5), (1000, 2)])
+def test_a_stranger_who_resembles_a_minority_is_far_less_often_surprising(minority, stretch):
+    tail, scores = Tail(np.log(10), 1), np.random.default_rng(0).exponential(size=(1000, 1000))
+    scores[:, :minority] *= stretch
+    bar = np.log(1000 / 0.001)
+    alone = np.mean(tail.surprise(scores).max(axis=1) > bar)
+    assert np.mean([tail.surprise_among(row, row, 1000).max() > bar for row in scores]) < alone / 5
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_runners_up_never_raise_a_surprise_nor_change_the_order(seed):
+    tail, scores = Tail(2, 1), np.sort(np.random.default_rng(seed).exponential(seed / 5 + 0.5, size=100))
+    surprise = tail.surprise_among(scores, scores, 100)
+    assert (surprise <= tail.surprise(scores)).all()
+    assert (np.diff(surprise) > 0).all()
+
+
+def test_a_person_and_their_twin_are_no_runners_up():
+    tail, scores = Tail(np.log(10), 1), np.r_[60, 50, np.log(100 / np.arange(3, 101))]
+    assert tail.surprise_among(scores, scores, 100) == pytest.approx(tail.surprise(scores))
+
+
 def test_error_rates():
     random = np.random.default_rng(0)
     genuine, impostor = random.normal(2, size=500), random.normal(size=5000)

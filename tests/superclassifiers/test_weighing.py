@@ -18,20 +18,21 @@ TABLE = CALIBRATION.among_strangers(None)
 
 def support(trait, surprises, sample=0, holders=None):
     holders = np.ones(len(surprises), bool) if holders is None else np.array(holders)
-    scores = np.log(np.expm1(np.asarray(surprises, float)))
-    return Support(trait, sample, CALIBRATION.ratios(scores, None) * holders, holders, TABLE)
+    return Support(
+        trait, sample, CALIBRATION.ratios(np.asarray(surprises, float), None) * holders, holders, TABLE
+    )
 
 
 @pytest.mark.parametrize("quality", [None, 0.1, 0.6, 1])
 def test_a_likelihood_ratio_averages_one_among_strangers(quality):
     def weighted(surprise):
-        return np.exp(CALIBRATION.ratios(np.log(np.expm1(surprise)), quality) - surprise)
+        return np.exp(CALIBRATION.ratios(surprise, quality) - surprise)
 
     assert integrate.quad(weighted, 1e-9, 400, limit=200)[0] == pytest.approx(1, abs=1e-3)
 
 
 def test_a_poor_sample_counts_less_against_someone():
-    assert CALIBRATION.ratios(-3, 0.8) < CALIBRATION.ratios(-3, 0.3) < 0
+    assert CALIBRATION.ratios(0.05, 0.8) < CALIBRATION.ratios(0.05, 0.3) < 0
 
 
 @pytest.mark.parametrize(
