@@ -11,6 +11,7 @@ from typing import Any
 
 from polytrait.errors import GalleryError, PolytraitError
 from polytrait.files import lasting_scratch
+from polytrait.gallery.schema import FILE_SETTINGS
 from polytrait.gallery.store import begin_gallery, connect, explained, put_in_place, refuse_existing
 from polytrait.gallery.tables import Writer
 
@@ -34,7 +35,7 @@ class Draft(Writer):
         if stale := [key for key in notes if key not in wanted]:
             self.delete_samples([sample for key in stale if (sample := notes.pop(key)[0]) is not None])
             self._database.executemany("DELETE FROM progress WHERE key = ?", ((key,) for key in stale))
-            self._database.executescript("VACUUM; BEGIN")
+            self.clear_strays()
         return {key: (sample, json.loads(note)) for key, (sample, note) in notes.items()}
 
     def note(self, key: str, sample: int | None, note: object) -> None:
@@ -58,11 +59,13 @@ def _locked(draft: Path, target: Path) -> sqlite3.Connection:
         os.close(os.open(draft, os.O_CREAT | os.O_WRONLY, 0o600))
     database = connect(draft, patience=0)
     try:
-        database.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA secure_delete = ON; BEGIN EXCLUSIVE")
+        database.executescript(
+            f"PRAGMA locking_mode = EXCLUSIVE; {FILE_SETTINGS} PRAGMA secure_delete = ON; BEGIN EXCLUSIVE"
+        )
         if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
             begin_gallery(target, database)
             database.execute("CREATE TABLE progress (key TEXT PRIMARY KEY, sample INTEGER, note TEXT)")
-        database.execute("SELECT 1 FROM progress")
+        database.execute("SELECT 1 FROM progress, pictures")
     except sqlite3.Error as error:
         database.close()
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:

@@ -11,9 +11,8 @@ from pathlib import Path
 
 from polytrait.errors import GalleryError
 from polytrait.files import publish, remove_scratch, scratch_for
-from polytrait.gallery.tables import SCHEMA, UPGRADE, Reader, Writer
-
-FORMAT_VERSION = 2
+from polytrait.gallery.schema import FILE_SETTINGS, FORMAT_VERSION, bring_up_to_date, format_of
+from polytrait.gallery.tables import Reader, Writer
 
 _APPLICATION_ID = int.from_bytes(b"PlTr")
 _PATIENCE = 600  # seconds to wait for another writer
@@ -64,29 +63,15 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise GalleryError(f"{path}: not a Polytrait gallery, or a damaged one")
         database.execute("PRAGMA secure_delete = ON")
-        if (version := _upgraded(database)) != FORMAT_VERSION:
+        if 0 < format_of(database) < FORMAT_VERSION:
+            database.executescript(f"{FILE_SETTINGS} VACUUM; BEGIN IMMEDIATE")
+            bring_up_to_date(database)
+            database.execute("COMMIT")
+        if (version := format_of(database)) != FORMAT_VERSION:
             raise GalleryError(
                 f"{path}: has format {version}; this Polytrait reads {FORMAT_VERSION}, so upgrade it"
             )
         yield database
-
-
-def _upgraded(database: sqlite3.Connection) -> int:
-    def version() -> int:
-        return int(database.execute("PRAGMA user_version").fetchone()[0])
-
-    if version() == 1:
-        database.execute("BEGIN IMMEDIATE")
-        if version() == 1:  # or another process was first
-            _run(database, f"{UPGRADE} PRAGMA user_version = 2")
-        database.execute("COMMIT")
-    return version()
-
-
-def _run(database: sqlite3.Connection, statements: str) -> None:
-    """Unlike `executescript`, within the open transaction."""
-    for statement in statements.split(";"):
-        database.execute(statement)
 
 
 @contextmanager
@@ -102,14 +87,11 @@ def changing(path: Path, *, erases: bool = False) -> Iterator[Writer]:
     """Other writers wait; readers see the old state until the block ends well."""
     with _opened(path) as database:
         database.execute("BEGIN IMMEDIATE")
-        yield Writer(path, database)
+        yield (writer := Writer(path, database))
         if erases:
+            writer.clear_strays()
             remove_scratch(path)
         database.execute("COMMIT")
-        # What was deleted is zeroed already. This clears stray copies of rows that once moved between pages.
-        if erases:
-            with suppress(sqlite3.OperationalError):  # a full disk must not stand in the way of erasure
-                database.execute("VACUUM")
 
 
 @contextmanager
@@ -118,7 +100,7 @@ def creating(path: Path, *, overwrite: bool) -> Iterator[Writer]:
     with explained(path), scratch_for(path) as scratch, closing(connect(scratch)) as database:
         refuse_existing(path, overwrite)
         # The scratch file is thrown away on failure, so it needs no journal.
-        database.executescript("PRAGMA journal_mode = OFF; PRAGMA secure_delete = ON; BEGIN")
+        database.executescript(f"{FILE_SETTINGS} PRAGMA journal_mode = OFF; PRAGMA secure_delete = ON; BEGIN")
         yield begin_gallery(path, database)
         database.execute("COMMIT")
         put_in_place(database, scratch, path, overwrite=overwrite)
@@ -130,8 +112,8 @@ def refuse_existing(path: Path, overwrite: bool) -> None:
 
 
 def begin_gallery(path: Path, database: sqlite3.Connection) -> Writer:
-    _run(database, f"{SCHEMA} {UPGRADE} PRAGMA application_id = {_APPLICATION_ID}")
-    database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    bring_up_to_date(database)
+    database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
     writer = Writer(path, database)
     writer.empty_cache()
     writer.set_fact("extractor versions", {})

@@ -11,34 +11,10 @@ from typing import Any
 
 from polytrait.arrays import State
 from polytrait.gallery.arrays import from_pieces, to_pieces
+from polytrait.gallery.schema import SMALL_TABLES, add_pictures, pngs_of, run, table_of_pieces
 
-SCHEMA = """
-    CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
-    CREATE TABLE samples (
-        id INTEGER PRIMARY KEY, person INTEGER NOT NULL REFERENCES people, trait TEXT NOT NULL,
-        digest TEXT NOT NULL
-    );
-    CREATE TABLE frames (
-        sample INTEGER NOT NULL REFERENCES samples, position INTEGER NOT NULL, png BLOB NOT NULL,
-        PRIMARY KEY (sample, position)
-    );
-    CREATE TABLE facts (name TEXT PRIMARY KEY, json BLOB NOT NULL, crc32 INTEGER NOT NULL);
-"""
-# From format 1 to 2, and the end of every new gallery's schema. An alias stands for a person in logs.
-UPGRADE = """
-    ALTER TABLE people ADD alias TEXT;
-    UPDATE people SET alias = lower(hex(randomblob(8)));
-    CREATE INDEX samples_by_person ON samples (person);
-    CREATE INDEX samples_by_digest ON samples (digest);
-"""
-# All that can be made again from the samples. Sample 0 stands for what was fitted on them all.
-_CACHE = """
-    CREATE TABLE cache (
-        sample INTEGER NOT NULL, owner TEXT NOT NULL, name TEXT NOT NULL, position INTEGER NOT NULL,
-        crc32 INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (sample, owner, name, position)
-    )
-"""
-_FITTED = 0
+_FITTED = 0  # in the cache, this sample stands for what was fitted on them all
+_KIB_HELD_BACK = 2**20
 
 
 @dataclass(frozen=True)
@@ -96,8 +72,7 @@ class Reader:
         return Counter(dict(self._database.execute("SELECT trait, count(*) FROM samples GROUP BY trait")))
 
     def pngs(self, sample: int) -> list[bytes]:
-        rows = self._database.execute("SELECT png FROM frames WHERE sample = ? ORDER BY position", (sample,))
-        return [png for (png,) in rows]
+        return pngs_of(self._arrays(sample, "", f"sample {sample}", "pictures"))
 
     def has_cache(self) -> bool:
         return bool(self._database.execute("SELECT 1 FROM sqlite_master WHERE name = 'cache'").fetchone())
@@ -110,9 +85,9 @@ class Reader:
         traits = self._database.execute("SELECT DISTINCT owner FROM cache WHERE sample = ?", (sample,))
         return {trait: self._arrays(sample, trait, f"template {sample}") for (trait,) in traits.fetchall()}
 
-    def _arrays(self, sample: int, owner: str, what: str) -> State:
+    def _arrays(self, sample: int, owner: str, what: str, table: str = "cache") -> State:
         rows = self._database.execute(
-            "SELECT name, position, data, crc32 FROM cache WHERE sample = ? AND owner = ? ORDER BY 1, 2",
+            f"SELECT name, position, data, crc32 FROM {table} WHERE sample = ? AND owner = ? ORDER BY 1, 2",
             (sample, owner),
         )
         return from_pieces(rows, what)
@@ -128,10 +103,7 @@ class Writer(Reader):
             " RETURNING id",
             (trait, digest, person),
         )
-        self._database.executemany(
-            "INSERT INTO frames VALUES (?, ?, ?)",
-            ((sample, position, png) for position, png in enumerate(pngs)),
-        )
+        add_pictures(self._database, sample, pngs)
         return StoredSample(self.path, sample, person, trait, digest)
 
     def delete_person(self, person: str) -> None:
@@ -139,11 +111,22 @@ class Writer(Reader):
 
     def delete_samples(self, samples: Sequence[int]) -> None:
         """A person goes with their last sample."""
-        for table, column in (("cache", "sample"), ("frames", "sample"), ("samples", "id")):
+        for table, column in (("cache", "sample"), ("pictures", "sample"), ("samples", "id")):
             self._database.executemany(f"DELETE FROM {table} WHERE {column} = ?", ((n,) for n in samples))
         self._database.execute(
             "DELETE FROM people WHERE NOT EXISTS (SELECT 1 FROM samples WHERE person = people.id)"
         )
+
+    def clear_strays(self) -> None:
+        """Zero every copy of a deleted name, digest or fact, by writing their tables afresh."""
+        # In memory, so that nothing reaches another file, and readers wait for the commit alone.
+        run(self._database, f"PRAGMA temp_store = MEMORY; PRAGMA cache_size = -{_KIB_HELD_BACK}")
+        for table in SMALL_TABLES:
+            run(
+                self._database,
+                f"CREATE TEMP TABLE kept AS SELECT * FROM {table}; DELETE FROM {table};"
+                f"INSERT INTO {table} SELECT * FROM kept; DROP TABLE kept",
+            )
 
     def set_fact(self, name: str, value: object) -> None:
         text = json.dumps(value, allow_nan=False).encode()
@@ -152,9 +135,9 @@ class Writer(Reader):
     def empty_cache(self) -> None:
         """Leaves the tables that hold what cannot be made again, and a new cache."""
         tables = self._database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-        for table in {name for (name,) in tables} - {"people", "samples", "frames", "facts"}:
+        for table in {name for (name,) in tables} - {*SMALL_TABLES, "pictures"}:
             self._database.execute(f'DROP TABLE "{table.replace(chr(34), 2 * chr(34))}"')
-        self._database.execute(_CACHE)
+        self._database.execute(table_of_pieces("cache"))
 
     def forget_fitted(self, name: str | None = None) -> None:
         self._database.execute(
@@ -177,7 +160,8 @@ class Writer(Reader):
         for name, position, data, checksum in to_pieces(arrays):
             if old.pop((name, position), None) != (checksum, len(data)):
                 self._database.execute(
-                    "REPLACE INTO cache VALUES (?, ?, ?, ?, ?, ?)",
+                    "REPLACE INTO cache (sample, owner, name, position, crc32, data)"
+                    " VALUES (?, ?, ?, ?, ?, ?)",
                     (sample, owner, name, position, checksum, data),
                 )
         self._database.executemany(

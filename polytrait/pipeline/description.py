@@ -9,7 +9,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from polytrait.files import PathLike, natural_order
-from polytrait.gallery.store import FORMAT_VERSION, reading
+from polytrait.gallery.schema import FORMAT_VERSION
+from polytrait.gallery.store import reading
 from polytrait.gallery.tables import Reader
 from polytrait.pipeline.identification import Gallery
 from polytrait.pipeline.model import Model

@@ -75,7 +75,7 @@ def test_altered_galleries_are_refused(copy, statement, message):
 
 
 def test_a_flipped_weight_is_noticed(copy):
-    change(copy, "UPDATE cache SET data = zeroblob(length(data)) WHERE owner = 'face' AND name = 'blocks'")
+    change(copy, "UPDATE cache SET data = zeroblob(length(data)) WHERE owner = 'face'")
     with pytest.raises(GalleryError, match="face classifier"):
         polytrait.Gallery(copy)
 
@@ -110,7 +110,7 @@ def test_arrays_come_back_as_they_were_last_set(tmp_path_factory, versions):
 
 
 def test_training_from_a_gallery_with_a_damaged_sample_leaves_it_alone(copy):
-    change(copy, "UPDATE frames SET png = x'00' WHERE sample = 2")
+    change(copy, "UPDATE pictures SET data = x'00' WHERE sample = 2")
     before = copy.read_bytes()
     with pytest.raises(GalleryError, match="sample 2"):
         polytrait.train(copy, copy, force=True)

@@ -9,6 +9,7 @@ import pytest
 
 import polytrait
 from polytrait import EnrolmentError, PolytraitError
+from polytrait.gallery.store import reading
 from polytrait.matchers import hands
 from polytrait.pipeline import enrolment
 from polytrait.pipeline.extraction import extract
@@ -114,8 +115,8 @@ def test_removal_leaves_no_byte_and_no_influence(source, tmp_path, recipe):
     with closing(sqlite3.connect(path)) as database:
         own = "SELECT samples.id FROM samples JOIN people ON people.id = person WHERE name = ?"
         queries = (
-            f"SELECT png FROM frames WHERE sample IN ({own})",
-            f"SELECT data FROM cache WHERE name != '' AND length(data) > 500 AND sample IN ({own})",
+            f"SELECT substr(data, 300) FROM pictures WHERE sample IN ({own})",
+            f"SELECT substr(data, 300) FROM cache WHERE sample IN ({own})",
             f"SELECT CAST(digest AS BLOB) FROM samples WHERE id IN ({own})",
         )
         secrets = [data for query in queries for (data,) in database.execute(query, (B,))]
@@ -193,7 +194,11 @@ def test_a_stored_gallery_opens_whole(tmp_path, monkeypatch, raised):
         "synthetic-1",
         None,
     ]
-    assert not raised or path.read_bytes() != STORED.read_bytes()
+    with closing(sqlite3.connect(f"{STORED.as_uri()}?mode=ro", uri=True)) as old, reading(path) as new:
+        frames = old.execute("SELECT png FROM frames ORDER BY sample, position").fetchall()
+        assert [(png,) for sample in new.samples() for png in new.pngs(sample.id)] == frames
+    polytrait.remove(path, "synthetic-0")
+    assert frames[0][0][100:200] not in path.read_bytes()
 
 
 def test_removal_does_not_wait_on_a_rebuild(path, monkeypatch):

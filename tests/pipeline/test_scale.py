@@ -92,15 +92,20 @@ def test_removal_from_a_large_gallery_leaves_no_byte_and_everyone_else(path, gon
     vein, strokes = states["vein"].state, states["handwriting"].state
     traces = [vein[name][vein["owners"] == columns["vein"]][0] for name in ("blocks", "rough")]
     traces += [strokes["pooled"][columns["handwriting"]], *([strokes["centre"]] if gone < 15 else [])]
-    assert all(trace.tobytes()[:200] in path.read_bytes() for trace in traces)
+
+    def found():  # the end of a page may cut one part
+        stored = path.read_bytes()
+        return [any(trace.tobytes()[at : at + 100] in stored for at in (0, 100)) for trace in traces]
+
+    assert all(found())
     polytrait.remove(path, f"p{gone}")
-    assert not any(trace.tobytes()[:200] in path.read_bytes() for trace in traces)
+    assert not any(found())
     gallery = polytrait.Gallery(path)
     assert ("palm" in gallery.model.classifiers) == (gone != 3)
     for person in (2, 3, 19, 22, 23):
-        found = gallery.identify(probe(person))
-        assert found.person == (None if person == gone else f"p{person}")
-        assert person == gone or {found.traits[trait].closest for trait in TRAITS} == {found.person}
+        answer = gallery.identify(probe(person))
+        assert answer.person == (None if person == gone else f"p{person}")
+        assert person == gone or {answer.traits[trait].closest for trait in TRAITS} == {answer.person}
 
 
 def test_rows_can_be_joined_and_dropped_in_any_order():
