@@ -1,9 +1,11 @@
 """Loops compiled by numba, and cached on disk after their first use."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,6 +25,25 @@ def compiled(function: Function) -> Function:
         "fastmath": {"reassoc", "contract", "nsz", "arcp"},
     }
     return cast(Function, numba.njit(function, cache=True, **options))
+
+
+class _Notice(event.Listener):
+    """Says once why a run is slow. Loading from the cache is no event."""
+
+    _is_given = False
+
+    def on_start(self, event: event.Event) -> None:
+        if not self._is_given and event.data["dispatcher"].py_func.__module__.startswith("polytrait."):
+            self._is_given = True
+            logging.getLogger(__name__).info(
+                "Compiling matchers for their first use. This takes up to half a minute."
+            )
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def _count_bits(_context: Any, word: Any) -> Any:

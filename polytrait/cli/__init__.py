@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import logging
 import os
 import signal
 import sys
@@ -18,6 +19,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that scratch files are removed
     _silence_pillow()
     _start_and_end_quickly()
+    _show_notices()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot spell is no error
     try:
@@ -44,6 +46,18 @@ def _start_and_end_quickly() -> None:
     atexit.register(gc.freeze)
     # The cores are shared out among samples, and idle threads of linear algebra would spin on them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # looked up each time, as a progress bar replaces it
+
+
+def _show_notices() -> None:
+    """To a person. A program gets the same output on every run."""
+    if sys.stderr.isatty():
+        (logger := logging.getLogger("polytrait.compiled")).addHandler(_Notices())
+        logger.setLevel(logging.INFO)
 
 
 def _fail(message: str) -> None:
