@@ -43,16 +43,17 @@ def _peak() -> float:
     return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
 
 
+def _owners(manifest: Path) -> dict[Path, str]:
+    return {sample.origin: sample.person for sample in read_source(manifest).samples}
+
+
 def _search(path: Path, manifest: Path) -> None:
     started = time.perf_counter()
     gallery = polytrait.Gallery(path)
     print(
         f"  loading: {time.perf_counter() - started:.1f} s, from a file of {path.stat().st_size / 1e9:.1f} GB"
     )
-    attempts, owners = (
-        complete_attempts(manifest),
-        {s.origin: s.person for s in read_source(manifest).samples},
-    )
+    attempts, owners = complete_attempts(manifest), _owners(manifest)
     people = set(gallery.model.people)
     for trait in (None, *polytrait.TRAITS):
         label = "eye" if trait == "iris" else trait
@@ -85,6 +86,9 @@ def measure_scale(study: Study, manifest: Path, output: Path) -> None:
         )
         _apart(_write, replace(study, probes=()), people, path := output / "large.gallery")
         _apart(_search, path, manifest)
+        face = complete_attempts(manifest)[0]["face"][0]
+        watch("verify", path, _owners(manifest)[face], "--face", face, "--fpir", RATE)
+        watch("info", path)
         path.unlink()
 
 

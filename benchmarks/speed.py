@@ -73,6 +73,6 @@ def watch(*arguments: object) -> None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
         time.sleep(0.1)
-    if process.returncode:
+    if process.returncode not in {0, 1}:
         sys.exit(f"polytrait {arguments[0]} failed")
     print(f"  {arguments[0]}, once: {time.perf_counter() - started:.1f} s, {peak / 1e9:.2f} GB")

@@ -41,7 +41,7 @@ def test_the_demo_runs_outside_the_checkout(tmp_path):
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
 def test_the_repository_holds_text_and_only_the_listed_generated_files():
-    generated = {"docs/station.png", "tests/gallery/format-1.gallery"}
+    generated = {"docs/station.png", *(f"tests/gallery/format-{n}.gallery" for n in (1, 3))}
     tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, text=True).split("\0")
     present = (name for name in tracked if (ROOT / name).is_file())
     assert {name for name in present if b"\0" in (ROOT / name).read_bytes()} == generated

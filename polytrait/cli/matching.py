@@ -63,7 +63,7 @@ def identify(
     if batch is not None and explain:
         raise PolytraitError("--explain shows one attempt, so it cannot go with --batch")
     most = parse_top(top)
-    loaded = polytrait.Gallery(gallery, liveness=liveness, shortlist=shortlist)
+    loaded = polytrait.Gallery(gallery, liveness=liveness, shortlist=shortlist, preload=False)
     if batch is None:
         found = loaded.identify(source, traits=traits, require=require, top=most, fpir=fpir, explain=explain)
         display.answer(found, as_json)

@@ -78,7 +78,7 @@ class Reader:
         return bool(self._database.execute("SELECT 1 FROM sqlite_master WHERE name = 'cache'").fetchone())
 
     def fitted(self, name: str) -> State:
-        return self._arrays(_FITTED, name, f"{name} classifier")
+        return self._arrays(_FITTED, name, name)
 
     def templates(self, sample: int) -> dict[str, State]:
         """By the trait that each is of."""

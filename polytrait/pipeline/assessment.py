@@ -22,7 +22,7 @@ class Assessment:
 def assess(gallery: PathLike | Gallery, samples: Samples) -> Sequence[Assessment]:
     """Read each sample as `enroll` would, with the gallery's liveness model if it has one."""
     gallery, attempt = Gallery.of(gallery), read_attempt(samples)
-    recipe = gallery.model.recipe.settled({sample.trait for sample in attempt.samples})
+    recipe = gallery.outline.recipe.settled({sample.trait for sample in attempt.samples})
     results = extract_all(
         attempt.samples, None, recipe=recipe, traits=recipe.traits, detector=gallery.detector
     )

@@ -52,7 +52,7 @@ class People:
 def info(gallery: PathLike | Gallery) -> GalleryInfo:
     """Describe a gallery: its recipe, people, thresholds and weights."""
     gallery = Gallery.of(gallery)
-    model = gallery.model
+    model = gallery.outline
     with reading(gallery.place) as reader:
         held, notes = _holdings(reader, None), reader.fact("notes")
     people = {person: held[person] for person in model.people if person in held} | held

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from polytrait.datasets.samples import parse_person
+from polytrait.datasets.samples import Attempt, parse_person
 from polytrait.datasets.sources import Samples, Source, read_attempt, read_source
 from polytrait.errors import LimitError, NotEnrolledError, PolytraitError
 from polytrait.files import PathLike
@@ -18,7 +18,7 @@ from polytrait.pipeline.loading import Loader
 from polytrait.pipeline.model import Model
 from polytrait.scores import DEFAULT_FPIR
 from polytrait.superclassifiers.opinions import Question
-from polytrait.traits import parse_traits
+from polytrait.traits import TRAITS, fed_by, parse_traits
 from polytrait.work import run_all
 
 if TYPE_CHECKING:
@@ -38,21 +38,29 @@ class Gallery:
         liveness: A model by which an attempt with a fake finger is unknown.
         shortlist: How many people reach the costly comparisons. By default all of up to 400, and beyond
             that a tenth, from 200 to 1,000.
+        preload: Load every trait's templates now. If not, each is loaded when an attempt first needs it.
     """
 
-    def __init__(self, path: PathLike, *, liveness: Liveness = None, shortlist: int | None = None) -> None:
+    def __init__(
+        self, path: PathLike, *, liveness: Liveness = None, shortlist: int | None = None, preload: bool = True
+    ) -> None:
         if shortlist is not None and shortlist < 1:
             raise PolytraitError(f"shortlist is {shortlist}, and must be at least 1")
         self.path, self.shortlist = Path(path), shortlist
         self.detector = None if liveness is None else Detector.load(liveness)
-        self._loader = Loader(self.path)
+        self._loader = Loader(self.path, TRAITS if preload else ())
 
     @classmethod
     def of(cls, gallery: "PathLike | Gallery") -> "Gallery":
-        return gallery if isinstance(gallery, Gallery) else cls(gallery)
+        return gallery if isinstance(gallery, Gallery) else cls(gallery, preload=False)
 
     @property
     def model(self) -> Model:
+        return self._loader.current(TRAITS).model
+
+    @property
+    def outline(self) -> Model:
+        """The model, in which a trait that has not been needed yet may have no templates."""
         return self._loader.current().model
 
     @property
@@ -115,8 +123,9 @@ class Gallery:
         from polytrait.pipeline.explanation import explain_answer
 
         claimed = None if person is None else parse_person(person, self.path)
-        request = self._request(claimed, traits, require, top, fpir)
-        evidence = self._evidence(samples, request)
+        attempt = read_attempt(samples)
+        request = self._request(attempt, claimed, traits, require, top, fpir)
+        evidence = self._evidence(attempt, request)
         return explain_answer(answer(request, evidence), claimed, request.model.recipe, evidence, self.place)
 
     def identify_batch(
@@ -129,7 +138,7 @@ class Gallery:
         fpir: float | None = None,
     ) -> Iterator[Answer]:
         """An answer for each attempt among the source's probes, in order. No sample can stop the batch."""
-        request = self._request(None, traits, require, top, fpir)
+        request = self._request(None, None, traits, require, top, fpir)
         attempts = read_source(source, need_people=False).attempts()
         probes = gather_evidence(attempts, request.model.recipe, request.traits, detector=self.detector)
         return run_all(
@@ -155,12 +164,12 @@ class Gallery:
             explanation = self.explain(samples, claimed, traits=traits, require=require, top=top, fpir=fpir)
             explanation.write(page)
             return explanation.answer
-        request = self._request(claimed, traits, require, top, fpir)
-        return answer(request, self._evidence(samples, request))
+        attempt = read_attempt(samples)
+        request = self._request(attempt, claimed, traits, require, top, fpir)
+        return answer(request, self._evidence(attempt, request))
 
-    def _evidence(self, samples: Samples, request: Request) -> Evidence:
-        attempts = [read_attempt(samples)]
-        [evidence] = gather_evidence(attempts, request.model.recipe, request.traits, detector=self.detector)
+    def _evidence(self, attempt: Attempt, request: Request) -> Evidence:
+        [evidence] = gather_evidence([attempt], request.model.recipe, request.traits, detector=self.detector)
         for result in evidence.samples:
             for problem in result.problems.values():
                 if isinstance(problem, LimitError):
@@ -168,15 +177,25 @@ class Gallery:
         return evidence
 
     def _request(
-        self, claimed: str | None, traits: Traits, require: Traits, top: int | None, fpir: float | None
+        self,
+        attempt: Attempt | None,
+        claimed: str | None,
+        traits: Traits,
+        require: Traits,
+        top: int | None,
+        fpir: float | None,
     ) -> Request:
-        model = self.model
+        wanted = set(TRAITS if traits is None else parse_traits(traits))
+        brought = (
+            wanted if attempt is None else {t for sample in attempt.samples for t in fed_by(sample.trait)}
+        )
+        model = self._loader.current(wanted & brought).model
         if top is not None and top < 1:
             raise PolytraitError(f"top is {top}, and must be at least 1")
         if claimed is not None and claimed not in model.people:
             raise NotEnrolledError(f"{self.path}: {claimed} is not enrolled")
         held, required = model.classifiers.keys(), parse_traits(require or ())
-        chosen = held & (held if traits is None else parse_traits(traits))
+        chosen = held & wanted
         if held and not chosen:
             raise PolytraitError(f"{self.path}: holds none of the chosen traits, only {', '.join(held)}")
         for trait in (trait for trait in required if trait not in chosen):
@@ -217,7 +236,7 @@ def identify(
     liveness: Liveness = None,
 ) -> Answer:
     """`Gallery(gallery).identify(...)`, for a single attempt."""
-    return Gallery(gallery, liveness=liveness).identify(
+    return Gallery(gallery, liveness=liveness, preload=False).identify(
         samples, traits=traits, require=require, top=top, fpir=fpir, explain=explain
     )
 
@@ -235,6 +254,6 @@ def verify(
     liveness: Liveness = None,
 ) -> Answer:
     """`Gallery(gallery).verify(...)`, for a single attempt."""
-    return Gallery(gallery, liveness=liveness).verify(
+    return Gallery(gallery, liveness=liveness, preload=False).verify(
         person, samples, traits=traits, require=require, top=top, fpir=fpir, explain=explain
     )

@@ -1,6 +1,6 @@
 """How templates and a fitted model are kept in a gallery."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import fields
 from typing import Any
 
@@ -11,8 +11,10 @@ from polytrait.pipeline.model import Classifier, Model
 from polytrait.pipeline.recipe import Recipe, parse_recipe
 from polytrait.scores.decisions import Share
 from polytrait.superclassifiers.calibration import Calibration
+from polytrait.traits import TRAITS
 
 _CALIBRATION = "strangers", "pairs", "genuine", "qualities"
+_SCORER = "{} scorer"  # a trait's state is kept apart from its settings, which are small and always loaded
 
 
 def keep_sample(result: Extracted, gallery: Writer) -> StoredSample:
@@ -47,13 +49,15 @@ def keep_model(model: Model, gallery: Writer, changed: Iterable[str] | None = No
     for trait in model.classifiers if changed is None else changed:
         if (classifier := model.classifiers.get(trait)) is None:
             gallery.forget_fitted(trait)
+            gallery.forget_fitted(_SCORER.format(trait))
             continue
-        settings = {"_people": classifier.people, "_seconds": classifier.seconds}
+        settings = {"people": classifier.people, "seconds": classifier.seconds}
         if isinstance(classifier.decider, Calibration):
-            settings |= {f"_{name}": getattr(classifier.decider, name) for name in _CALIBRATION}
+            settings |= {name: getattr(classifier.decider, name) for name in _CALIBRATION}
         else:
-            settings["_threshold"] = classifier.decider
-        gallery.set_fitted(trait, classifier.state | settings)
+            settings["threshold"] = classifier.decider
+        gallery.set_fitted(trait, settings)
+        gallery.set_fitted(_SCORER.format(trait), classifier.state)
     for name, node in model.learned.items():
         gallery.set_fitted(name, node.state)
     # A model whose weights are not at hand has made no new template, so its stored version stands.
@@ -70,8 +74,8 @@ def kept_recipe(gallery: Reader) -> Recipe:
     return parse_recipe(gallery.fact("recipe"), gallery.path)
 
 
-def kept_model(gallery: Reader) -> Model | None:
-    """None if it was fitted on the templates of other extractors than today's."""
+def kept_model(gallery: Reader, scoring: Collection[str] = TRAITS) -> Model | None:
+    """Able to score those traits. None if it was fitted on the templates of other extractors than today's."""
     recipe, facts, stored = kept_recipe(gallery), gallery.fact("model"), gallery.fact("extractor versions")
     if not gallery.has_cache() or any(
         recipe.extractor(t).version not in {None, stored.get(t)} for t in recipe.traits
@@ -79,15 +83,15 @@ def kept_model(gallery: Reader) -> Model | None:
         return None
     classifiers = {}
     for trait in facts["traits"]:
-        state = gallery.fitted(trait)
+        settings = gallery.fitted(trait)
         decider: float | Calibration
-        if "_threshold" in state:
-            decider = float(state.pop("_threshold"))
+        if "threshold" in settings:
+            decider = float(settings["threshold"])
         else:
-            strangers, pairs, genuine, qualities = (state.pop(f"_{name}") for name in _CALIBRATION)
+            strangers, pairs, genuine, qualities = (settings[name] for name in _CALIBRATION)
             decider = Calibration(recipe.scorer(trait).prior, strangers, float(pairs), genuine, qualities)
-        people, seconds = state.pop("_people"), float(state.pop("_seconds"))
-        classifiers[trait] = Classifier(state, people, decider, seconds)
+        state = gallery.fitted(_SCORER.format(trait)) if trait in scoring else {}
+        classifiers[trait] = Classifier(state, settings["people"], decider, float(settings["seconds"]))
     held_out = {voter: Share(*counts) for voter, counts in facts["held out"].items()}
     learned = {}
     for node in (node for node in recipe.fusion if node.learns and node.name in held_out):

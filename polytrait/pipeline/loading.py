@@ -1,7 +1,7 @@
 """Keeping a gallery's model in memory, and in step with its file."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,16 +19,18 @@ class Loaded:
 class Loader:
     """Any number of threads may share one."""
 
-    def __init__(self, path: Path) -> None:
-        self.place, self._lock = path.absolute(), threading.Lock()
-        self._held: tuple[object, Loaded] | None = self._stamp(), _load(path)
+    def __init__(self, path: Path, traits: Collection[str]) -> None:
+        self.place, self._lock, self._traits = path.absolute(), threading.Lock(), set(traits)
+        self._held: tuple[object, Loaded] | None = self._stamp(), _load(path, traits)
 
-    def current(self) -> Loaded:
+    def current(self, traits: Collection[str] = ()) -> Loaded:
+        """Its model can score these traits, and any that were asked for before."""
         with self._lock:
             stamp = self._stamp()
-            if self._held is None or self._held[0] != stamp:
+            if self._held is None or self._held[0] != stamp or not self._traits.issuperset(traits):
                 self._held = None  # first, or a large gallery would be in memory twice
-                self._held = stamp, _load(self.place)
+                self._traits.update(traits)
+                self._held = stamp, _load(self.place, self._traits)
             return self._held[1]
 
     def _stamp(self) -> object:
@@ -36,9 +38,9 @@ class Loader:
         return status and (status.st_ino, status.st_size, status.st_mtime_ns)
 
 
-def _load(path: Path) -> Loaded:
+def _load(path: Path, traits: Collection[str]) -> Loaded:
     with reading(path) as gallery:
-        if model := kept_model(gallery):
+        if model := kept_model(gallery, traits):
             return Loaded(model, gallery.aliases())
     from polytrait.pipeline.training import current_model
 

@@ -75,8 +75,8 @@ def test_altered_galleries_are_refused(copy, statement, message):
 
 
 def test_a_flipped_weight_is_noticed(copy):
-    change(copy, "UPDATE cache SET data = zeroblob(length(data)) WHERE owner = 'face'")
-    with pytest.raises(GalleryError, match="face classifier"):
+    change(copy, "UPDATE cache SET data = zeroblob(length(data)) WHERE owner = 'face scorer'")
+    with pytest.raises(GalleryError, match="face scorer"):
         polytrait.Gallery(copy)
 
 

@@ -177,15 +177,16 @@ def test_a_stricter_rate_raises_the_threshold(trained, paper_gallery, attempt):
         polytrait.identify(paper_gallery, attempt, fpir=0.01)
 
 
-STORED = Path(__file__).parents[1] / "gallery" / "format-1.gallery"
+STORED = Path(__file__).parents[1] / "gallery"
 
 
+@pytest.mark.parametrize("version", [1, 3])
 @pytest.mark.parametrize("raised", [0, 1])
-def test_a_stored_gallery_opens_whole(tmp_path, monkeypatch, raised):
-    """It holds takes 0 and 1 of the drawn veins and right fingers of people 0 and 1."""
+def test_a_stored_gallery_opens_whole(tmp_path, monkeypatch, raised, version):
+    """Each holds takes 0 and 1 of the drawn veins and right fingers of people 0 and 1."""
     newer = dataclasses.replace(hands.VEIN.extractor, version=hands.VEIN.extractor.version + raised)
     monkeypatch.setattr(hands, "VEIN", dataclasses.replace(hands.VEIN, extractor=newer))
-    path, traits = Path(shutil.copy(STORED, tmp_path)), ["vein", "right-finger"]
+    path, traits = Path(shutil.copy(STORED / f"format-{version}.gallery", tmp_path)), ["vein", "right-finger"]
     assert polytrait.info(path).people == dict.fromkeys(
         ["synthetic-0", "synthetic-1"], dict.fromkeys(traits, 2)
     )
@@ -194,7 +195,8 @@ def test_a_stored_gallery_opens_whole(tmp_path, monkeypatch, raised):
         "synthetic-1",
         None,
     ]
-    with closing(sqlite3.connect(f"{STORED.as_uri()}?mode=ro", uri=True)) as old, reading(path) as new:
+    first = f"{STORED.as_uri()}/format-1.gallery?mode=ro"
+    with closing(sqlite3.connect(first, uri=True)) as old, reading(path) as new:
         frames = old.execute("SELECT png FROM frames ORDER BY sample, position").fetchall()
         assert [(png,) for sample in new.samples() for png in new.pngs(sample.id)] == frames
     polytrait.remove(path, "synthetic-0")

@@ -68,6 +68,15 @@ def test_the_cascade_compares_few_in_full(trained, monkeypatch):
     assert len(compared) <= 2 * (4 + 4 + 1)
 
 
+def test_a_trait_is_loaded_when_first_needed_and_answers_the_same(trained):
+    lazy, whole = polytrait.Gallery(trained, preload=False), polytrait.Gallery(trained)
+    assert polytrait.info(lazy) == polytrait.info(whole)
+    for count in range(1, 4):
+        assert lazy.identify(probe(7, TRAITS[:count])) == whole.identify(probe(7, TRAITS[:count]))
+        assert {trait for trait, c in lazy.outline.classifiers.items() if c.state} == set(TRAITS[:count])
+    assert lazy.model.classifiers["palm"].state
+
+
 def test_a_claim_off_the_shortlist_and_a_conflict(trained):
     gallery = polytrait.Gallery(trained, shortlist=2)
     assert [gallery.verify(name, probe(5), top=1).person for name in ("p5", "p17")] == ["p5", None]
