@@ -26,7 +26,7 @@ class NetworkScorer:
     takes: ClassVar = FixedLength
     pools: ClassVar = False
     # Outputs run from 0 to 1, so nobody is named on this prior alone.
-    prior: ClassVar = Prior(Tail(0.5, 0.15), genuine=0.9)
+    prior: ClassVar = Prior(Tail(0.5, 0.15), genuine=0.9, firmness=0)
 
     def fit(self, templates: Sequence[FixedLength], people: Array, seed: int) -> State:
         import torch  # noqa: F401  (loaded first, or the limit below would miss its threads)

@@ -43,7 +43,9 @@ class Tail:
             return surprise
         highest = self.surprise(np.sort(np.partition(crowd, -last)[-last:])[-_RUNNERS_UP])
         # In an exponential tail, the gap below the k-th highest is on average its scale over k.
-        stretch = max(1, np.mean(-np.diff(highest) * _RUNNERS_UP[:-1]) / _WIDER)
+        gaps = np.mean(-np.diff(highest) * _RUNNERS_UP[:-1])
+        # The smaller the gallery, the more of it the tail was fitted on, and the more it takes to doubt it.
+        stretch = max(1, gaps / _WIDER / (1 + _CROWD / people))
         foot, due = max(highest[-1], 1e-9), np.log(people / last) + _HIGHER
         return np.asarray(
             np.minimum(surprise, foot) * min(1, due / foot) + (surprise - foot).clip(0) / stretch
@@ -77,6 +79,13 @@ class Prior:
 
     strangers: Tail  # a little above the highest that was measured on any set
     genuine: float  # a usual score for a later sample of the same person
+    # No data makes the tail shorter than this share of the prior's. Nearly every real set lies above it, so
+    # a shorter one says that the gallery's people are more unlike each other than strangers will be.
+    firmness: float = 0.8
+
+    def tail_after(self, scores: Array, pairs: float) -> Tail:
+        seen = self.strangers.updated(scores, pairs)
+        return Tail(seen.start, max(seen.scale, self.firmness * self.strangers.scale))
 
 
 def without_twin(scores: Array, prior: Tail) -> Array:

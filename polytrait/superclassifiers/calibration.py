@@ -48,7 +48,7 @@ class Calibration:
 
     @cached_property
     def tail(self) -> Tail:
-        return self.prior.strangers.updated(self.strangers, self.pairs)
+        return self.prior.tail_after(self.strangers, self.pairs)
 
     @cached_property
     def _usual_surprise(self) -> float:

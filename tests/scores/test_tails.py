@@ -4,7 +4,7 @@ from scipy import stats
 from sklearn.metrics import roc_curve
 
 from polytrait.scores.rates import Rates, rank_1_error
-from polytrait.scores.tails import Tail, without_twin
+from polytrait.scores.tails import Prior, Tail, without_twin
 
 
 @pytest.mark.parametrize("law", [stats.expon, stats.norm, stats.gumbel_r, stats.logistic])
@@ -17,6 +17,12 @@ def test_few_people_cannot_talk_a_prior_down_but_can_raise_it():
     scores, prior = stats.expon.rvs(size=100, random_state=0), Tail(20, 5)
     assert prior.updated(scores, pairs=3).scale > 4.5
     assert prior.updated(20 * scores, pairs=3).scale > 15
+
+
+def test_no_number_of_unlike_people_talks_a_firm_prior_far_down():
+    scores = stats.expon.rvs(size=20_000, random_state=0)
+    assert Prior(Tail(20, 5), 50).tail_after(scores, pairs=10**4).scale == 4
+    assert Prior(Tail(20, 5), 50, firmness=0).tail_after(scores, pairs=10**4).scale < 1.3
 
 
 def test_a_twin_is_left_out_but_a_sensor_that_flatters_everyone_is_not():
