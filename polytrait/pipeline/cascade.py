@@ -1,7 +1,7 @@
 """Searching a large gallery: cheap comparisons with everyone make a shortlist, and costly ones confirm.
 
 Everyone who is left at the end has been scored in full. The rest are no candidates, but they still count in
-the promise, so a cascade names no more strangers than a full search.
+the promise, so a cascade has the threshold of a full search.
 """
 
 from collections.abc import Collection, Mapping
