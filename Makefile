@@ -39,6 +39,6 @@ $(INSTALLED): pyproject.toml
 	$(PIP_INSTALL) "torch==$(TORCH)+cpu" 2>/dev/null \
 	  || $(PIP_INSTALL) --no-deps --retries 1 --timeout 15 --index-url $(TORCH_CPU_INDEX) torch \
 	  || echo "No CPU build of torch is within reach; installing the default build."
-	$(PIP_INSTALL) uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]" || $(PIP_INSTALL) --editable ".[dev]"
+	$(PIP_INSTALL) uv && $(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]" \
+	  || $(PIP_INSTALL) --editable ".[dev]"
 	touch $@
