@@ -18,9 +18,8 @@ from distributed import LocalCluster
 import polytrait
 from benchmarks.decisions import RATE, Study, count, summary
 from benchmarks.fillers import filled_model, fillers, write_filled
-from benchmarks.speed import complete_attempts, watch
+from benchmarks.speed import complete_attempts, owners_of, watch
 from benchmarks.tasks import TASKS
-from polytrait.datasets.sources import read_source
 from polytrait.pipeline.answering import Request, answer
 from polytrait.pipeline.extraction import Evidence
 from polytrait.pipeline.fitting import fit_model
@@ -43,17 +42,13 @@ def _peak() -> float:
     return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
 
 
-def _owners(manifest: Path) -> dict[Path, str]:
-    return {sample.origin: sample.person for sample in read_source(manifest).samples}
-
-
 def _search(path: Path, manifest: Path) -> None:
     started = time.perf_counter()
     gallery = polytrait.Gallery(path)
     print(
         f"  loading: {time.perf_counter() - started:.1f} s, from a file of {path.stat().st_size / 1e9:.1f} GB"
     )
-    attempts, owners = complete_attempts(manifest), _owners(manifest)
+    attempts, owners = complete_attempts(manifest), owners_of(manifest)
     people = set(gallery.model.people)
     for trait in (None, *polytrait.TRAITS):
         label = "eye" if trait == "iris" else trait
@@ -87,7 +82,7 @@ def measure_scale(study: Study, manifest: Path, output: Path) -> None:
         _apart(_write, replace(study, probes=()), people, path := output / "large.gallery")
         _apart(_search, path, manifest)
         face = complete_attempts(manifest)[0]["face"][0]
-        watch("verify", path, _owners(manifest)[face], "--face", face, "--fpir", RATE)
+        watch("verify", path, owners_of(manifest)[face], "--face", face, "--fpir", RATE, may_be_unknown=True)
         watch("info", path)
         path.unlink()
 

@@ -14,8 +14,7 @@ import httpx
 import psutil
 
 import polytrait
-from benchmarks.speed import COMMAND, complete_attempts
-from polytrait.datasets.sources import read_source
+from benchmarks.speed import COMMAND, complete_attempts, owners_of
 
 CLIENTS, SECONDS = 16, 120
 
@@ -66,7 +65,7 @@ def measure_serving(manifest: Path, output: Path) -> None:
 
 
 def _under_load(client: httpx.Client, server: psutil.Process, manifest: Path, enrolled: set[str]) -> None:
-    owners, own = {s.origin: s.person for s in read_source(manifest).samples}, defaultdict(list)
+    owners, own = owners_of(manifest), defaultdict(list)
     for files in complete_attempts(manifest):
         own[owners[files["face"][0]]].append(_form(files))
     newcomers = sorted(own.keys() - enrolled)[:2]

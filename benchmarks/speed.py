@@ -49,6 +49,10 @@ def complete_attempts(manifest: Path) -> list[dict[str, list[Path]]]:
     return [files for files in attempts if files.keys() >= set(polytrait.TRAITS) - {"iris"}]
 
 
+def owners_of(manifest: Path) -> dict[Path, str]:
+    return {sample.origin: sample.person for sample in read_source(manifest).samples}
+
+
 def _run(*arguments: object) -> None:
     if subprocess.run([*COMMAND, *map(str, arguments)], check=False, **QUIET).returncode not in {0, 1}:
         sys.exit(f"polytrait {arguments[0]} failed")
@@ -65,7 +69,7 @@ def _repeat(title: str, calls: list[Callable[[], object]]) -> None:
     )
 
 
-def watch(*arguments: object) -> None:
+def watch(*arguments: object, may_be_unknown: bool = False) -> None:
     """Run a command once, sampling the resident memory of it and its workers together."""
     started, peak = time.perf_counter(), 0
     process = psutil.Popen([*COMMAND, *map(str, arguments)], **QUIET)
@@ -73,6 +77,6 @@ def watch(*arguments: object) -> None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
         time.sleep(0.1)
-    if process.returncode not in {0, 1}:
+    if process.returncode not in ({0, 1} if may_be_unknown else {0}):
         sys.exit(f"polytrait {arguments[0]} failed")
     print(f"  {arguments[0]}, once: {time.perf_counter() - started:.1f} s, {peak / 1e9:.2f} GB")

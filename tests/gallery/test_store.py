@@ -75,7 +75,10 @@ def test_altered_galleries_are_refused(copy, statement, message):
 
 
 def test_a_flipped_weight_is_noticed(copy):
-    change(copy, "UPDATE cache SET data = zeroblob(length(data)) WHERE owner = 'face scorer'")
+    piece = "owner = 'face scorer' AND name = '' AND position = 0"
+    with closing(sqlite3.connect(copy)) as database:
+        [(data,)] = database.execute(f"SELECT data FROM cache WHERE {piece}")
+    change(copy, f"UPDATE cache SET data = ? WHERE {piece}", data[:-1] + bytes([data[-1] ^ 1]))
     with pytest.raises(GalleryError, match="face scorer"):
         polytrait.Gallery(copy)
 

@@ -112,14 +112,13 @@ def test_removal_leaves_no_byte_and_no_influence(source, tmp_path, recipe):
         {name: own for name, own in source.items() if name != NAMES[5]}, path := folder / "g", recipe=recipe
     )
     polytrait.enroll(path, NAMES[5], source[NAMES[5]], allow_duplicate=True)
-    with closing(sqlite3.connect(path)) as database:
-        own = "SELECT samples.id FROM samples JOIN people ON people.id = person WHERE name = ?"
-        queries = (
-            f"SELECT substr(data, 300) FROM pictures WHERE sample IN ({own})",
-            f"SELECT substr(data, 300) FROM cache WHERE sample IN ({own})",
-            f"SELECT CAST(digest AS BLOB) FROM samples WHERE id IN ({own})",
-        )
-        secrets = [data for query in queries for (data,) in database.execute(query, (B,))]
+    secrets = []
+    with reading(path) as reader:
+        for sample in reader.samples(name=[B]):
+            arrays = [a for template in reader.templates(sample.id).values() for a in template.values()]
+            secrets += [*reader.pngs(sample.id), sample.digest.encode()]
+            secrets += [array.tobytes() for array in arrays if array.nbytes > 500]
+    assert secrets
     loaded = polytrait.Gallery(path)
     polytrait.remove(path, B)
     assert list(folder.iterdir()) == [path]
@@ -195,8 +194,10 @@ def test_a_stored_gallery_opens_whole(tmp_path, monkeypatch, raised, version):
         "synthetic-1",
         None,
     ]
+    assert not raised or path.read_bytes() != (STORED / path.name).read_bytes()
     first = f"{STORED.as_uri()}/format-1.gallery?mode=ro"
     with closing(sqlite3.connect(first, uri=True)) as old, reading(path) as new:
+        assert new.fact("extractor versions")["vein"] == newer.version
         frames = old.execute("SELECT png FROM frames ORDER BY sample, position").fetchall()
         assert [(png,) for sample in new.samples() for png in new.pngs(sample.id)] == frames
     polytrait.remove(path, "synthetic-0")
