@@ -65,7 +65,7 @@ def _locked(draft: Path, target: Path) -> sqlite3.Connection:
         if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
             begin_gallery(target, database)
             database.execute("CREATE TABLE progress (key TEXT PRIMARY KEY, sample INTEGER, note TEXT)")
-        database.execute("SELECT 1 FROM progress, pictures")
+        database.execute("SELECT 1 FROM progress, pictures")  # or it is no draft of this format
     except sqlite3.Error as error:
         database.close()
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:

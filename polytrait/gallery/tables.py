@@ -119,7 +119,7 @@ class Writer(Reader):
 
     def clear_strays(self) -> None:
         """Zero every copy of a deleted name, digest or fact, by writing their tables afresh."""
-        # In memory, so that nothing reaches another file, and readers wait for the commit alone.
+        # In memory, so that nothing reaches another file and no page of an index is written twice.
         run(self._database, f"PRAGMA temp_store = MEMORY; PRAGMA cache_size = -{_KIB_HELD_BACK}")
         for table in SMALL_TABLES:
             run(

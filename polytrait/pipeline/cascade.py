@@ -14,7 +14,6 @@ from polytrait.arrays import Array
 from polytrait.matchers.base import Template
 from polytrait.matchers.rows import Pairwise
 from polytrait.pipeline.model import Model, Scored
-from polytrait.superclassifiers.calibration import Calibration
 from polytrait.traits import source_of
 from polytrait.work import run_all
 
@@ -111,8 +110,7 @@ class _Cascade:
                 rough = scorer.unadjusted(classifier.state, singles, chosen, roughly=True)
                 # A place among so many says how rarely a stranger would do as well.
                 surprise = np.log(chosen.sum() / (1 + np.argsort(np.argsort(-rough)).min(axis=0)))
-                assert isinstance(classifier.decider, Calibration)
-                self._hear(trait, classifier.people[chosen], classifier.decider.ratios(surprise, None))
+                self._hear(trait, classifier.people[chosen], classifier.calibration.ratios(surprise, None))
                 heard[source_of(trait)][classifier.people[chosen]] = True
 
     def narrow(self, length: int) -> None:
@@ -145,12 +143,11 @@ class _Cascade:
         for trait in self._templates:
             scored = self._scores[trait]
             kept = self._left[scored.columns]
-            typical = scored.rows if scored.typical is None else scored.typical
             scores[trait] = replace(
                 scored,
                 columns=places[scored.columns[kept]],
                 rows=scored.rows[:, kept],
-                typical=typical,
+                typical=scored.fair_sample,
                 compared=scored.crowd,
             )
             holders[trait] = np.zeros(len(places), bool)

@@ -88,13 +88,10 @@ def _extended(
 ) -> Calibration:
     """Until they are enrolled, a newcomer is a stranger; more samples of someone are held-out ones."""
     none, qualities = np.empty(0), np.array([t.quality for t in templates if t.quality is not None])
-    if (
-        scored is None
-        or (typical := scored.rows if scored.typical is None else scored.typical).shape[1] <= TOO_FEW_PEOPLE
-    ):
+    if scored is None or scored.fair_sample.shape[1] <= TOO_FEW_PEOPLE:
         return calibration.extended(none, 0, none, qualities)
     if person in scored.columns:
         return calibration.extended(none, 0, scored.rows[:, scored.columns == person].ravel(), qualities)
-    rows = without_twin(typical[:_SAMPLES], calibration.prior.strangers)
+    rows = without_twin(scored.fair_sample[:_SAMPLES], calibration.prior.strangers)
     rows = rows[:, np.random.default_rng(seed).permutation(rows.shape[1])[:_PEOPLE]]
     return calibration.extended(rows.ravel(), rows.shape[1], none, qualities)

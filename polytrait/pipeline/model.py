@@ -31,6 +31,10 @@ class Scored:
     compared: Array | None = None  # and against all who were scored in full
 
     @property
+    def fair_sample(self) -> Array:
+        return self.rows if self.typical is None else self.typical
+
+    @property
     def crowd(self) -> Array:
         return self.rows if self.compared is None else self.compared
 
@@ -48,10 +52,14 @@ class Classifier:
     def can_decide(self) -> bool:
         return isinstance(self.decider, Calibration) or bool(np.isfinite(self.decider))
 
+    @property
+    def calibration(self) -> Calibration:
+        assert isinstance(self.decider, Calibration)
+        return self.decider
+
     def ratios(self, scored: Scored) -> list[Array]:
         """Each row's log-likelihood ratios."""
-        calibration = self.decider
-        assert isinstance(calibration, Calibration)
+        calibration = self.calibration
         return [
             calibration.ratios(calibration.tail.surprise_among(row, crowd, len(self.people)), quality)
             for row, crowd, quality in zip(scored.rows, scored.crowd, scored.qualities, strict=True)
